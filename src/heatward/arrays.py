@@ -1,0 +1,49 @@
+"""Array types and the few daily-series helpers that every layer shares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def shifted(values: NDArray[Any], days: int, fill: Any = np.nan) -> NDArray[Any]:
+    """Each day gets the value of `days` earlier (later, if negative), along the last axis."""
+    if days == 0:
+        return values
+    moved = np.full_like(values, fill)
+    if days > 0:
+        moved[..., days:] = values[..., :-days]
+    else:
+        moved[..., :days] = values[..., -days:]
+    return moved
+
+
+def trailing(combine: np.ufunc, values: NDArray[Any], days: int, fill: Any) -> NDArray[Any]:
+    """Combine each day with the `days - 1` before it. Repeats must not matter, as for a maximum."""
+    covered = 1
+    while covered < days:
+        step = min(covered, days - covered)
+        values = combine(values, shifted(values, step, fill))
+        covered += step
+    return values
+
+
+def trailing_sum(values: NDArray[Any], days: int) -> NDArray[Any]:
+    total = np.cumsum(values, axis=-1)
+    return total - shifted(total, days, 0)
+
+
+def trailing_mean(values: Floats, days: int, at_least: int = 1) -> Floats:
+    """Mean of the known values among each day and the `days - 1` before it."""
+    known = np.isfinite(values)
+    count = trailing_sum(known, days)
+    mean = trailing_sum(np.where(known, values, 0), days) / np.maximum(count, 1)
+    return np.where(count >= at_least, mean, np.nan)
+
+
+def zero_filled(values: Floats) -> Floats:
+    return np.where(np.isnan(values), 0, values)

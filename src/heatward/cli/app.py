@@ -1,0 +1,55 @@
+"""The `heatward` command: its subcommands, notices and exit codes."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from heatward.cli.backtest import backtest
+from heatward.cli.demo import demo
+from heatward.cli.train import train
+from heatward.cli.warn import warn
+from heatward.errors import HeatwardError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (demo, warn, train, backtest):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("heatward"))
+        raise typer.Exit
+
+
+@app.callback()
+def heatward(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """How likely dangerous heat is in days 1-3, 4-7 and 8-30. Official warnings come first."""
+
+
+def main() -> None:
+    # The matrices are small: more BLAS threads only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    notices = logging.getLogger("heatward")
+    notices.handlers = [logging.StreamHandler()]
+    notices.setLevel(logging.INFO)
+    try:
+        app(prog_name="heatward")
+    except HeatwardError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

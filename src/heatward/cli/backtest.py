@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from heatward.cli import options as o
+
+
+def backtest(
+    sources: o.Sources,
+    start: Annotated[str, typer.Option("--from", metavar="DATE", help="First day to test.")],
+    scheme: o.Scheme = None,
+    model: o.Model = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every warning as CSV.")
+    ] = None,
+    daily: o.Daily = None,
+    output_format: o.Format = o.OutputFormat.TABLE,
+    lang: o.Lang = None,
+    units: o.Units = None,
+    date_order: o.DateOrder = None,
+    encoding: o.Encoding = None,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+) -> None:
+    """Replay the past and score the warnings beside climatology and persistence."""
+    import heatward
+    from heatward.cli.display import print_scores
+    from heatward.tables.output import write_csv
+    from heatward.texts import Texts
+    from heatward.weather.sources import load_weather
+    from heatward.weather.table import ReadOptions
+
+    text = Texts(lang)
+    o.check_outputs([predictions, daily], [*sources])
+    weather = load_weather(sources, ReadOptions(units, date_order, encoding))
+    result = heatward.backtest(
+        weather,
+        start,
+        model=model or "auto",
+        scheme=scheme or "local",
+        daily=daily is not None,
+        seed=seed,
+        device=device,
+    )
+    if predictions:
+        write_csv(result.predictions, predictions)
+    if daily:
+        write_csv(result.daily, daily)
+    print_scores(result, output_format, text)

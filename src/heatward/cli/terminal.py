@@ -1,0 +1,47 @@
+"""Printing that keeps users' text as text."""
+
+import io
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from heatward.cli.options import OutputFormat
+from heatward.tables.output import to_csv
+
+
+def console() -> Console:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def plain(words: str, style: str = "") -> Text:
+    """Without control characters, which could repaint the terminal."""
+    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", words), style)
+
+
+def figure(value: float | None, pattern: str) -> str:
+    return "–" if value is None else format(value, pattern)
+
+
+def ruled_table(titles: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
+    columns = (Column(title, overflow="fold") for title in titles)
+    table = Table(
+        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
+def print_data(table: pl.DataFrame, output_format: OutputFormat) -> None:
+    """CSV or JSON, in UTF-8 whatever the terminal's encoding."""
+    content = to_csv(table) if output_format == OutputFormat.CSV else table.write_json() + "\n"
+    sys.stdout.buffer.write(content.encode())
+    sys.stdout.buffer.flush()

@@ -1,0 +1,30 @@
+"""Errors that a user can act on."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+
+class HeatwardError(ValueError):
+    """Bad input or a refused request. The message names the cause and the next step."""
+
+
+class MissingExtraError(HeatwardError, ImportError):
+    """An optional dependency is not installed."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import into the line that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"This needs the '{extra}' extra ({error.name} is not installed). "
+            f'In the Heatward folder, run: pip install ".[{extra}]"'
+        ) from error
+
+
+def check_choice(option: str, value: str, choices: Collection[str]) -> str:
+    if value not in choices:
+        raise HeatwardError(f"{option} {value!r} is not known. Choose from: {', '.join(choices)}.")
+    return value

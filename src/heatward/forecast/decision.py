@@ -1,0 +1,81 @@
+"""From raw chances to calibrated ones and an issued level, both fitted on past outcomes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from heatward.arrays import Floats, Ints
+from heatward.risk.levels import HORIZONS, LEVELS, UNKNOWN
+
+# Never above one half: a level that is more likely than not is always issued.
+CUTOFFS = np.linspace(0.1, 0.5, 17)
+PRIOR_CUTOFFS = np.array([[0.35, 0.3, 0.25], [0.275, 0.225, 0.2], [0.35, 0.3, 0.275]])
+PULL_TO_PRIOR = 1.0
+# Outcomes of neighbouring days overlap; about this many count as one.
+DAYS_PER_CASE = (3, 4, 20)
+SHIFT_PRECISION = np.linalg.inv(0.3**2 * (0.6 + 0.4 * np.eye(3)))
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Arrays are [horizon, level - 1]; chances are of that level or worse."""
+
+    log_odds_shift: Floats
+    cutoffs: Floats
+
+    def calibrate(self, chances: Floats) -> Floats:
+        favoured = chances * np.exp(self.log_odds_shift)
+        return np.minimum.accumulate(favoured / (favoured + 1 - chances), axis=-1)
+
+    def level(self, chances: Floats) -> Ints:
+        """The highest level whose chance reaches its cut-off."""
+        level = ((chances >= self.cutoffs) * np.arange(1, LEVELS)).max(axis=-1)
+        return np.where(np.isnan(chances).any(axis=-1), UNKNOWN, level)
+
+
+def fit_decision(chances: Floats, outcomes: Ints, *, calibrate: bool = True) -> Decision:
+    """`chances` are past predictions, [day, horizon, level - 1]; `outcomes` what followed."""
+    decision = Decision(np.zeros_like(PRIOR_CUTOFFS), PRIOR_CUTOFFS.copy())
+    known = (outcomes != UNKNOWN) & np.isfinite(chances[..., 0])
+    happened = outcomes[..., None] >= np.arange(1, LEVELS)
+    for horizon in range(len(HORIZONS)) if calibrate else ():
+        chance = chances[known[:, horizon], horizon]
+        surplus = (happened[known[:, horizon], horizon] - chance).sum(axis=0)
+        information = np.diag((chance * (1 - chance)).sum(axis=0))
+        shift = np.linalg.solve(information + DAYS_PER_CASE[horizon] * SHIFT_PRECISION, surplus)
+        decision.log_odds_shift[horizon] = np.clip(shift, -1, 1)
+    chances = decision.calibrate(chances)
+    for horizon, rows in enumerate(known.T):
+        if rows.sum() >= 365:
+            # Few reds are ever observed, so outcomes are mixed with what the chances expected.
+            truth = (happened[rows, horizon] + chances[rows, horizon]) / 2
+            _tune(decision.cutoffs[horizon], chances[rows, horizon], level_probabilities(truth))
+    return decision
+
+
+def level_probabilities(chances: Floats) -> Floats:
+    """From the chances of levels 1 to 3 or worse, to those of exactly levels 0 to 3."""
+    return np.abs(np.diff(chances, axis=-1, prepend=1, append=0))
+
+
+def _tune(cutoffs: Floats, chances: Floats, truth: Floats) -> None:
+    """Move each cut-off in turn to the best macro-F1, held towards where it started."""
+    observed, start = truth.sum(axis=0), cutoffs.copy()
+    quiet = chances[:, 0] < CUTOFFS[0]
+    quiet_days, quiet_hits = quiet.sum(), truth[quiet, 0].sum()
+    chances, truth = chances[~quiet], truth[~quiet]
+    for level in (3, 2, 1):
+        reached = (chances >= cutoffs) * np.arange(1, LEVELS)
+        reached[:, level - 1] = 0
+        otherwise = reached.max(axis=1, initial=0)
+        moved = ((chances[:, level - 1] >= CUTOFFS[:, None]) & (otherwise < level)).astype(float)
+        before = np.eye(LEVELS)[otherwise]
+        change = np.eye(LEVELS)[level] - before
+        issued = before.sum(axis=0) + moved @ change
+        hits = (before * truth).sum(axis=0) + moved @ (change * truth)
+        issued[:, 0] += quiet_days
+        hits[:, 0] += quiet_hits
+        macro_f1 = (2 * hits / (issued + observed + 1)).mean(axis=1)
+        cutoffs[level - 1] = CUTOFFS[
+            np.argmax(macro_f1 - PULL_TO_PRIOR * (CUTOFFS - start[level - 1]) ** 2)
+        ]

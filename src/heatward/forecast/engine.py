@@ -1,0 +1,110 @@
+"""One model trained on a set of sites. Warnings and backtests both run through it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from heatward.arrays import Ints
+from heatward.errors import HeatwardError
+from heatward.forecast.models import find_model
+from heatward.forecast.models.base import Model, Prediction, Settings
+from heatward.forecast.site import History, Site, fit_site
+from heatward.risk.levels import HORIZONS, UNKNOWN
+from heatward.risk.schemes import Scheme
+from heatward.storage import rebuild
+from heatward.weather.record import Record, Weather
+
+
+@dataclass(frozen=True)
+class Training:
+    """The sites' reference years, which several models can share, and the sites refused."""
+
+    scheme: Scheme
+    histories: list[History]
+    refusals: dict[str, str]
+
+    @classmethod
+    def prepare(cls, weather: Weather, scheme: Scheme, until: int) -> Self:
+        histories, refusals = [], dict(weather.problems)
+        for name, record in weather.records.items():
+            try:
+                histories.append(fit_site(record, scheme, until))
+            except HeatwardError as error:
+                refusals[name] = f"{name}: {error}"
+        return cls(scheme, histories, refusals)
+
+    def require_a_site(self) -> Self:
+        if not self.histories:
+            raise HeatwardError(next(iter(self.refusals.values())))
+        return self
+
+
+@dataclass(frozen=True)
+class SiteForecast:
+    """`lags` is UNKNOWN on days with too little recent data to forecast from."""
+
+    history: History
+    as_of: Ints
+    lags: Ints
+    prediction: Prediction
+
+
+@dataclass(frozen=True)
+class Engine:
+    model_name: str
+    model: Model
+    scheme: Scheme
+    sites: dict[str, Site]
+    refusals: dict[str, str]
+
+    @classmethod
+    def train(cls, training: Training, model_name: str, settings: Settings) -> Self:
+        model = find_model(model_name)(settings)
+        model.fit(training.histories)
+        sites = {history.name: history.site for history in training.histories}
+        return cls(model_name, model, training.scheme, sites, training.refusals)
+
+    @property
+    def trained_to(self) -> int:
+        return max(site.trained_to for site in self.sites.values())
+
+    def history(self, record: Record, last: int) -> History:
+        return History.of(self.sites[record.site], record.until(last))
+
+    def forecast(self, history: History, as_of: Ints) -> SiteForecast:
+        """Whatever the model, thin or stale data give UNKNOWN, and UNKNOWN has no chances."""
+        lags = history.lags(as_of)
+        usable = lags != UNKNOWN
+        chances = np.full((len(as_of), len(HORIZONS), 3), np.nan)
+        levels = np.full((len(as_of), len(HORIZONS)), UNKNOWN)
+        daily = {}
+        if usable.any():
+            made = self.model.predict(history, as_of[usable], lags[usable])
+            chances[usable], levels[usable] = made.chances, made.levels
+            for name, column in made.daily.items():
+                daily[name] = np.full((len(as_of), column.shape[1]), np.nan)
+                daily[name][usable] = column
+        levels[np.isnan(chances).any(axis=2)] = UNKNOWN
+        chances[levels == UNKNOWN] = np.nan
+        return SiteForecast(history, as_of, lags, Prediction(chances, levels, daily))
+
+    def to_saved(self) -> dict[str, Any]:
+        return {
+            "model": self.model_name,
+            "settings": self.model.settings,
+            "state": self.model.state,
+            "scheme": self.scheme,
+            "sites": self.sites,
+            "refusals": self.refusals,
+        }
+
+    @classmethod
+    def from_saved(cls, saved: dict[str, Any]) -> Self:
+        # The device that trained a model need not exist where it is loaded.
+        model = find_model(saved["model"])(Settings(**saved["settings"] | {"device": "auto"}))
+        model.state = rebuild(model.state_type, saved["state"])
+        sites = rebuild(dict[str, Site], saved["sites"])
+        return cls(
+            saved["model"], model, rebuild(Scheme, saved["scheme"]), sites, saved["refusals"]
+        )

@@ -1,0 +1,162 @@
+"""What a warning adds to its chances: the peak, the reason, the caveats and the advice."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from heatward.forecast.engine import SiteForecast
+from heatward.forecast.site import History
+from heatward.risk.heat_index import HIGHEST_TABULATED_C
+from heatward.risk.levels import HORIZONS, UNKNOWN, daily_levels, spells
+from heatward.texts import Texts
+from heatward.weather.days import to_date
+
+DETAIL_COLUMNS: dict[str, Any] = {
+    "usual_chance": pl.Float64,
+    "peak_date": pl.Date,
+    "index": pl.String,
+    **dict.fromkeys(["threshold1", "threshold2", "threshold3"], pl.Float64),
+    "hot_nights": pl.Int64,
+    "cma_level": pl.Int64,
+    "shows_cma": pl.Boolean,
+    "last_observed": pl.Date,
+    **dict.fromkeys(["reason", "notes", "forecasts", "advice", "model", "scheme"], pl.String),
+    "simulated": pl.Boolean,
+}
+SUSPECT_JUMP_C = 7.0
+OLD_MODEL_DAYS = 730
+
+
+def explain_refusal(cause: str, text: Texts) -> list[dict[str, Any]]:
+    return [
+        {"reason": text("reason.refused", cause=cause), "advice": _advice(UNKNOWN, 0, None, text)}
+        for _ in HORIZONS
+    ]
+
+
+def explain(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[dict[str, Any]]:
+    """One set of details for each horizon, for a forecast from a single as_of."""
+    history, as_of = forecast.history, int(forecast.as_of[0])
+    thresholds, daily = (
+        history.site.thresholds,
+        {k: v[0] for k, v in forecast.prediction.daily.items()},
+    )
+    observed = history.record.days[np.isfinite(history.variable)]
+    shared = {
+        "index": thresholds.index,
+        **{f"threshold{n}": round(float(value), 4) for n, value in enumerate(thresholds.values, 1)},
+        "last_observed": to_date(observed[-1]) if len(observed) else None,
+        "notes": text.join(_notes(forecast, humid_scheme, text)) or None,
+        "forecasts": text("forecasts.none"),
+    }
+    rows = []
+    for number, horizon in enumerate(HORIZONS):
+        level = int(forecast.prediction.levels[0, number])
+        usual = float(history.usual(forecast.as_of)[0, number, 0])
+        peak = nights = None
+        if level != UNKNOWN and daily and np.isfinite(daily["expected"][horizon.days]).all():
+            # Where heat is out of reach on every day, the warmest expected day is the peak.
+            ranking = daily["heat_chance"].round(3) + 1e-6 * daily["expected"]
+            peak = horizon.first + int(ranking[horizon.days].argmax())
+            if "hot_night_chance" in daily:
+                nights = int(daily["hot_night_chance"][horizon.days].sum() + 0.5)
+        details = {
+            "usual_chance": None if np.isnan(usual) else round(usual, 4),
+            "peak_date": None if peak is None else to_date(as_of + peak),
+            "hot_nights": nights,
+            "reason": _reason(forecast, number, usual, text),
+            "advice": _advice(level, number, nights, text),
+        }
+        rows.append(shared | details)
+    return rows
+
+
+def _reason(forecast: SiteForecast, horizon: int, usual: float, text: Texts) -> str:
+    history, as_of, lag = forecast.history, int(forecast.as_of[0]), int(forecast.lags[0])
+    if lag == UNKNOWN:
+        return _why_unknown(history, as_of, text)
+    if forecast.prediction.levels[0, horizon] == UNKNOWN:
+        return text("reason.unseen_season")
+    chance = forecast.prediction.chances[0, horizon, 0]
+    if horizon > 0:
+        if np.isnan(usual):
+            return text("reason.no_usual")
+        side = "usual" if abs(chance - usual) < 0.08 else "above" if chance > usual else "below"
+        return text(f"reason.{HORIZONS[horizon].name}_{side}")
+    thresholds, daily = history.site.thresholds, forecast.prediction.daily
+    latest = float(history.variable[as_of - lag - history.record.first])
+    fact = text(
+        "reason.latest",
+        index=text(f"index.{thresholds.variable}"),
+        value=latest,
+        date=text.date(to_date(as_of - lag)),
+    )
+    if daily and np.isfinite(departure := latest - daily["usual"][0, 0]):
+        side = "usual" if abs(departure) < 1 else "above" if departure > 0 else "below"
+        fact += text(f"reason.latest_{side}", by=abs(departure))
+    if thresholds.index == "ehf":
+        return fact + text("reason.ehf_start", value=thresholds.ehf_t95_c)
+    rule = "reason.run_start" if thresholds.run_days[0] > 1 else "reason.start"
+    return fact + text(rule, value=thresholds.values[0], days=thresholds.run_days[0])
+
+
+def _why_unknown(history: History, as_of: int, text: Texts) -> str:
+    observed = history.record.days[np.isfinite(history.variable)]
+    if len(observed) == 0:
+        return text("reason.thin", observed=0)
+    if as_of - observed[-1] > 2:
+        return text(
+            "reason.stale", date=to_date(observed[-1]).isoformat(), days=as_of - observed[-1]
+        )
+    return text("reason.thin", observed=(observed > as_of - 14).sum())
+
+
+def _notes(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[str]:
+    history, as_of, lag = forecast.history, int(forecast.as_of[0]), int(forecast.lags[0])
+    thresholds, notes = history.site.thresholds, []
+    if history.record.place.simulated:
+        notes.append(text("note.simulated"))
+    if humid_scheme and thresholds.index == "tmax":
+        notes.append(text("note.no_humidity"))
+    if lag == UNKNOWN:
+        return notes
+    recent = history.record.between(as_of - lag - 59, as_of - lag)
+    last_day = text.date(to_date(recent.last))
+    if lag:
+        notes.append(text("note.late", date=last_day))
+    if gaps := int(np.isnan(recent[thresholds.variable][lag - 14 :]).sum()):
+        notes.append(text("note.gaps", days=gaps + lag))
+    if humid_scheme and (estimated := int(np.nansum(recent["humidity_estimated"][lag - 14 :]))):
+        notes.append(text("note.humidity_estimated", days=estimated))
+    if (
+        recent["tmax"][-1] > np.nanmax(recent["tmax"][-15:-1]) + SUSPECT_JUMP_C
+        and recent["tmax"][-1] > 30
+    ):
+        notes.append(text("note.suspect", value=recent["tmax"][-1], date=last_day))
+    if recent["heat_index"][-1] > HIGHEST_TABULATED_C:
+        notes.append(text("note.beyond_table", date=last_day))
+    running = spells(daily_levels(recent[thresholds.variable], thresholds))
+    if running and running[-1][1] == len(recent) - 1:
+        notes.append(text("note.spell", date=text.date(to_date(recent.first + running[-1][0]))))
+    if recent["tmin"][-1] >= thresholds.hot_night_c:
+        notes.append(text("note.hot_night", value=recent["tmin"][-1], date=last_day))
+    if as_of - history.site.trained_to > OLD_MODEL_DAYS:
+        notes.append(text("note.old_model", date=to_date(history.site.trained_to).isoformat()))
+    return notes
+
+
+def _advice(level: int, horizon: int, hot_nights: int | None, text: Texts) -> str:
+    if level == UNKNOWN:
+        steps = [text("advice.unknown")]
+    elif level == 0:
+        steps = [text("advice.normal")]
+    else:
+        steps = [
+            text("advice.long")
+            if horizon == 2
+            else text(f"advice.{HORIZONS[horizon].name}_{level}")
+        ]
+    if hot_nights and horizon < 2:
+        steps.append(text("advice.hot_nights"))
+    return text.join([*steps, text("official")])

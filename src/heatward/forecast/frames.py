@@ -1,0 +1,59 @@
+"""Forecasts as the tables that users get."""
+
+import numpy as np
+import polars as pl
+
+from heatward.arrays import Floats, Ints
+from heatward.forecast.decision import level_probabilities
+from heatward.forecast.engine import SiteForecast
+from heatward.forecast.models.base import DAILY_VARIABLES
+from heatward.risk.levels import HORIZONS, LAST_DAY, UNKNOWN
+from heatward.weather.days import date_column
+
+DAILY_COLUMNS = [f"{name}_{part}" for name in DAILY_VARIABLES for part in ("mean", "p10", "p90")]
+
+
+def predictions_frame(
+    sites: list[str], as_of: list[Ints], chances: list[Floats], levels: list[Ints]
+) -> pl.DataFrame:
+    """Three rows for each as_of of each site."""
+    days = np.concatenate(as_of).repeat(len(HORIZONS))
+    horizon = np.arange(len(days)) % len(HORIZONS)
+    site = np.arange(len(sites)).repeat([len(HORIZONS) * len(own) for own in as_of])
+    probabilities = (
+        level_probabilities(np.concatenate(chances).round(6)).round(6).reshape(len(days), -1)
+    )
+    level = np.concatenate(levels).ravel()
+    return pl.DataFrame(
+        {
+            "site": pl.Series(sites).gather(site),
+            "as_of": date_column(days),
+            "horizon": pl.Series([h.name for h in HORIZONS]).gather(horizon),
+            "start": date_column(days + np.array([h.first for h in HORIZONS])[horizon]),
+            "end": date_column(days + np.array([h.last for h in HORIZONS])[horizon]),
+            "level": pl.Series(level, dtype=pl.Int64).replace(UNKNOWN, None),
+            **{f"p{number}": column for number, column in enumerate(probabilities.T)},
+        },
+        nan_to_null=True,
+    )
+
+
+def unknown_rows(count: int) -> tuple[Floats, Ints]:
+    return np.full((count, len(HORIZONS), 3), np.nan), np.full((count, len(HORIZONS)), UNKNOWN)
+
+
+def daily_frame(forecasts: list[SiteForecast]) -> pl.DataFrame:
+    """One row for each day that has an outlook."""
+    schema = {"site": pl.String, "as_of": pl.Date, "date": pl.Date}
+    parts = [pl.DataFrame(schema=schema | dict.fromkeys(DAILY_COLUMNS, pl.Float64))]
+    for forecast in forecasts:
+        daily, as_of = forecast.prediction.daily, forecast.as_of
+        if "tmax_mean" in daily:
+            columns = {
+                "site": forecast.history.name,
+                "as_of": date_column(as_of.repeat(LAST_DAY)),
+                "date": date_column((as_of[:, None] + np.arange(1, LAST_DAY + 1)).ravel()),
+                **{name: daily[name].ravel().round(2) for name in DAILY_COLUMNS if name in daily},
+            }
+            parts.append(pl.DataFrame(columns, nan_to_null=True))
+    return pl.concat(parts, how="diagonal").drop_nulls("tmax_mean")

@@ -1,0 +1,74 @@
+"""The forecast distribution of one daily variable."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from heatward.arrays import Bools, Floats, Ints
+from heatward.forecast.climate import Climate
+from heatward.forecast.regression import (
+    KNOT_CHANCES,
+    LEAD,
+    LEADS,
+    NORMAL_KNOTS,
+    SHAPED_LEADS,
+    Errors,
+)
+
+_STEPS_PER_UNIT = 100
+_GRID = np.arange(-5 * _STEPS_PER_UNIT, 5 * _STEPS_PER_UNIT + 1) / _STEPS_PER_UNIT
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """`lead` days after each origin, the variable's score is `centre + scale * error`.
+
+    An origin is the last observed day behind a forecast. Arrays are [origin, lead - 1].
+    """
+
+    variable: str
+    climate: Climate
+    origins: Ints
+    centre: Floats
+    scale: Floats
+    errors: Errors
+
+    @property
+    def days(self) -> Ints:
+        return self.origins[:, None] + LEAD
+
+    def __getitem__(self, rows: Bools | Ints | slice) -> Self:
+        return replace(
+            self, origins=self.origins[rows], centre=self.centre[rows], scale=self.scale[rows]
+        )
+
+    def chance_of_reaching(self, value: float) -> Floats:
+        start = self.origins.min() + 1
+        days = np.arange(start, self.origins.max() + LEADS + 1)
+        score = self.climate.score(self.variable, days, np.array(value))
+        needed = (
+            sliding_window_view(score, LEADS)[self.origins + 1 - start] - self.centre
+        ) / self.scale
+        step = np.clip(needed * _STEPS_PER_UNIT + (len(_GRID) / 2), 0, len(_GRID) - 1).astype(
+            np.intp
+        )
+        knots = [*self.errors.knots, NORMAL_KNOTS]
+        beyond = np.array([np.interp(_GRID, row, 1 - KNOT_CHANCES) for row in knots])
+        return beyond.take(step + np.minimum(LEAD - 1, SHAPED_LEADS) * len(_GRID))
+
+    def quantile(self, chance: float | Floats) -> Floats:
+        """[origin, lead] for one chance; [path, origin, lead] for chances given as [path, lead]."""
+        normal = np.interp(chance, KNOT_CHANCES, NORMAL_KNOTS) * np.ones(LEADS)
+        error = normal.copy()
+        for lead, knots in enumerate(self.errors.knots):
+            error[..., lead] = np.interp(normal[..., lead], NORMAL_KNOTS, knots)
+        return self.climate.value(
+            self.variable, self.days, self.centre + self.scale * error[..., None, :]
+        )
+
+    def band(self) -> Floats:
+        """Mean, 10th and 90th percentile. The mean is Swanson's three-point rule."""
+        low, middle, high = (self.quantile(chance) for chance in (0.1, 0.5, 0.9))
+        return np.array([0.3 * low + 0.4 * middle + 0.3 * high, low, high])

@@ -1,0 +1,1 @@
+"""From daily weather to heat indices and warning levels."""

@@ -1,0 +1,21 @@
+"""Numbers as people type them."""
+
+import polars as pl
+
+
+def to_numbers(cells: pl.Series) -> pl.Series:
+    """Read decimal points or commas, and grouped thousands. Anything else becomes null."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    if cells.dtype == pl.Float32:
+        return numbers.round_sig_figs(6)  # else 39.4 would fall just short of a 39.4 threshold
+    if cells.dtype == pl.String and numbers.null_count() > cells.null_count():
+        numbers = (
+            cells.str.normalize("NFKC")
+            .str.replace_all(r"[\s'’]", "")
+            .str.replace(r"^[−–]", "-")
+            .str.replace(r"^(-?\d+),(\d{3}\.\d+)$", "${1}${2}")
+            .str.replace(r"^(-?\d+)\.(\d{3},\d+)$", "${1}${2}")
+            .str.replace(",", ".", literal=True)
+            .cast(pl.Float64, strict=False)
+        )
+    return numbers
