@@ -52,11 +52,18 @@ def _level(level: int | None, text: Texts) -> Text:
     return Text(text.level(level), LEVEL_STYLES[level])
 
 
+def _own_chance(row: dict[str, Any]) -> str:
+    """Beside "Red", the chance of yellow or worse would overstate the chance of red."""
+    if (row["level"] or 0) < 2:
+        return ""
+    return " " + _percent(sum(row[f"p{level}"] for level in range(row["level"], 4)))
+
+
 def _levels(rows: list[dict[str, Any]], text: Texts) -> Table:
     columns: dict[str, list[str] | list[Text]] = {
         "period": [text(f"horizon.{row['horizon']}") for row in rows],
         "dates": [f"{text.date(row['start'])}–{text.date(row['end'])}" for row in rows],
-        "level": [_level(row["level"], text) for row in rows],
+        "level": [_level(row["level"], text).append(_own_chance(row), "not bold") for row in rows],
         "cma": [_level(row["cma_level"], text) for row in rows],
         "chance": [_percent(None if row["p0"] is None else 1 - row["p0"]) for row in rows],
         "usual": [_percent(row["usual_chance"]) for row in rows],

@@ -46,7 +46,8 @@ def warn(
             scheme or forecaster.scheme
         ) != forecaster.scheme:
             raise HeatwardError(
-                f"{load} holds the model {forecaster.model} with the scheme {forecaster.scheme.name}, "
+                f"{load} holds the model {forecaster.model} with the scheme "
+                f"{forecaster.scheme.name}, "
                 "and serves no other. Train again, or drop --load."
             )
     else:

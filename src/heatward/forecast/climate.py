@@ -177,7 +177,7 @@ def _warming(
 
 
 def _forgetting(summers: Floats) -> float:
-    """How far to move towards the latest years: as far as that has predicted this record's summers."""
+    """How far to move towards the latest years: as far as that predicted past summers."""
     prior, doubt = 0.2, 0.4
     if len(summers) < 3:
         return prior

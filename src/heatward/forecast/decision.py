@@ -9,8 +9,8 @@ from heatward.risk.levels import HORIZONS, LEVELS, UNKNOWN
 
 # Never above one half: a level that is more likely than not is always issued.
 CUTOFFS = np.linspace(0.1, 0.5, 17)
-PRIOR_CUTOFFS = np.array([[0.35, 0.3, 0.25], [0.275, 0.225, 0.2], [0.35, 0.3, 0.275]])
-PULL_TO_PRIOR = 1.0
+PRIOR_CUTOFFS = np.array([[0.325, 0.3, 0.25], [0.275, 0.225, 0.175], [0.35, 0.325, 0.275]])
+PULL_TO_PRIOR = 3.0
 # Outcomes of neighbouring days overlap; about this many count as one.
 DAYS_PER_CASE = (3, 4, 20)
 SHIFT_PRECISION = np.linalg.inv(0.3**2 * (0.6 + 0.4 * np.eye(3)))

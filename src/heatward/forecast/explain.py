@@ -65,21 +65,23 @@ def explain(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[dic
             "usual_chance": None if np.isnan(usual) else round(usual, 4),
             "peak_date": None if peak is None else to_date(as_of + peak),
             "hot_nights": nights,
-            "reason": _reason(forecast, number, usual, text),
+            "reason": _reason(forecast, number, text),
             "advice": _advice(level, number, nights, text),
         }
         rows.append(shared | details)
     return rows
 
 
-def _reason(forecast: SiteForecast, horizon: int, usual: float, text: Texts) -> str:
+def _reason(forecast: SiteForecast, horizon: int, text: Texts) -> str:
     history, as_of, lag = forecast.history, int(forecast.as_of[0]), int(forecast.lags[0])
     if lag == UNKNOWN:
         return _why_unknown(history, as_of, text)
     if forecast.prediction.levels[0, horizon] == UNKNOWN:
         return text("reason.unseen_season")
-    chance = forecast.prediction.chances[0, horizon, 0]
     if horizon > 0:
+        issued = max(forecast.prediction.levels[0, horizon] - 1, 0)
+        chance = forecast.prediction.chances[0, horizon, issued]
+        usual = history.usual(forecast.as_of)[0, horizon, issued]
         if np.isnan(usual):
             return text("reason.no_usual")
         side = "usual" if abs(chance - usual) < 0.08 else "above" if chance > usual else "below"

@@ -119,7 +119,8 @@ class Forecaster:
                 served = ", ".join(list(self.engine.sites)[:5])
                 refusals[name] = self.engine.refusals.get(
                     name,
-                    f"{name}: the model was not trained on this site (it has {served}). Train with it, or name it in a site column.",
+                    f"{name}: the model was not trained on this site (it has {served}). Train "
+                    "with it, or name it in a site column.",
                 )
         if weather.records.keys() <= refusals.keys():
             raise HeatwardError(refusals[next(iter(weather.records))])
@@ -128,7 +129,8 @@ class Forecaster:
     def _forecast(self, engine: Engine, record: Record, as_of: int) -> SiteForecast:
         if as_of < engine.trained_to:
             raise HeatwardError(
-                f"The model has learned from days up to {to_date(engine.trained_to)}, so it cannot replay "
+                f"The model has learned from days up to {to_date(engine.trained_to)}, so it "
+                "cannot replay "
                 f"{to_date(as_of)}. Train it only up to that day (--until, or fit(until=...))."
             )
         return engine.forecast(engine.history(record, as_of), np.array([as_of]))

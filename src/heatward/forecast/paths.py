@@ -41,7 +41,7 @@ class Paths:
         single = np.zeros((LEADS, self.count + 1, self.count // 64), np.uint64)
         word, bit = np.divmod(self.hottest_first.astype(np.uint64), 64)
         single[np.arange(LEADS)[:, None], np.arange(1, self.count + 1), word] = np.uint64(1) << bit
-        self.hottest = np.bitwise_or.accumulate(single, axis=1).reshape(-1, self.count // 64)
+        self.hottest = single.cumsum(axis=1, out=single).reshape(-1, self.count // 64)
 
     def chances(self, outlook: Outlook, lags: Ints) -> Floats:
         """[origin, horizon, level - 1]: that level or worse, for as_of `lags` after the origin."""
@@ -81,7 +81,7 @@ class Paths:
             bits = self.hottest.take((count + np.arange(LEADS) * (self.count + 1)).T, axis=0)
             if run > 1:
                 # A missing day counts as hot: a gap must not break a run into an all-clear.
-                past = np.where(self._past(origins, run - 1).T < start, np.uint64(0), _EVERY_PATH)
+                past = np.where(start > self._past(origins, run - 1).T, np.uint64(0), _EVERY_PATH)
                 bits = np.concatenate([np.repeat(past[..., None], bits.shape[2], axis=2), bits])
             reached.append(bits)
         return reached

@@ -42,20 +42,25 @@ def fit_thresholds(scheme: Scheme, reference: Record) -> Thresholds:
     if index in HUMID_INDICES and np.isnan(reference[index]).all():
         if scheme.thresholds is not None:
             raise HeatwardError(
-                f"the scheme {scheme.name} has fixed {index.replace('_', ' ')} thresholds, but the record has no humidity. "
-                "Add a dewpoint column, or rh with tmin or tmean; or use --scheme local or --scheme cma."
+                f"the scheme {scheme.name} has fixed {index.replace('_', ' ')} thresholds, but "
+                "the record has no humidity. "
+                "Add a dewpoint column, or rh with tmin or tmean; or use --scheme local or "
+                "--scheme cma."
             )
         index = "tmax"
     series = reference["midrange" if index == "ehf" else index]
     usable = np.isfinite(series)
     if not usable.any():
         raise HeatwardError(
-            f"the scheme {scheme.name} needs tmin, and the record has none. Add it, or use --scheme local."
+            f"the scheme {scheme.name} needs tmin, and the record has none. Add it, or use "
+            "--scheme local."
         )
     if scheme.needs_climate and (shortfall := _shortfall(reference.days, usable)):
         raise HeatwardError(
-            f"the scheme {scheme.name} needs percentiles from {MIN_YEARS} whole years, but the record {shortfall}. "
-            "Use a fixed scheme (--scheme cma, --scheme nws or a TOML file), or a longer record from nearby."
+            f"the scheme {scheme.name} needs percentiles from {MIN_YEARS} whole years, but the "
+            f"record {shortfall}. "
+            "Use a fixed scheme (--scheme cma, --scheme nws or a TOML file), or a longer record "
+            "from nearby."
         )
     measured = usable & (reference["humidity_estimated"] == 0)
     if index in HUMID_INDICES and not _shortfall(reference.days, measured):
@@ -68,7 +73,8 @@ def fit_thresholds(scheme: Scheme, reference: Record) -> Thresholds:
         usable = series > 0
         if not usable.any():
             raise HeatwardError(
-                "no three days of the record average above its 95th percentile, so EHF has no scale. Use --scheme local."
+                "no three days of the record average above its 95th percentile, so EHF has no "
+                "scale. Use --scheme local."
             )
     if scheme.thresholds is not None:
         values = np.array(scheme.thresholds, float)

@@ -30,7 +30,7 @@ BASELINES = ("climatology", "persistence")
 
 @dataclass(frozen=True)
 class Backtest:
-    """`forecasts` holds each model's, the baselines last; `refused` the days of sites without any."""
+    """`forecasts` is by model, baselines last; `refused` has the days of the sites without any."""
 
     model: str
     scheme: Scheme
@@ -106,7 +106,8 @@ def backtest(
     last = max(record.last for record in weather.records.values())
     if last <= first:
         raise HeatwardError(
-            f"The data end on {to_date(last)}, so nothing from {start} can be tested. Give an earlier --from."
+            f"The data end on {to_date(last)}, so nothing from {start} can be tested. Give an "
+            "earlier --from."
         )
     training = Training.prepare(weather, find_scheme(scheme), first).require_a_site()
     for cause in training.refusals.values():
@@ -124,5 +125,5 @@ def backtest(
             engine.forecast(history, np.arange(first, history.record.last + 1))
             for history in track(histories, f"Replaying {name}")
         ]
-    refused = {site: np.arange(first, last + 1) for site in training.refusals}
+    refused: dict[str, Ints] = {site: np.arange(first, last + 1) for site in training.refusals}
     return Backtest(model, training.scheme, first + 1, forecasts, refused)

@@ -61,8 +61,10 @@ def _record(site: str, rows: pl.DataFrame) -> Record:
         if len(clashes):
             row = int(clashes[0])
             raise HeatwardError(
-                f"line {rows['line'][row]}: {site} has two values of {name} for {to_date(days[row])} "
-                f"({given[row]:g} and {values[name][position[row]]:g}). Keep one row a day for each site."
+                f"line {rows['line'][row]}: {site} has two values of {name} for "
+                f"{to_date(days[row])} "
+                f"({given[row]:g} and {values[name][position[row]]:g}). Keep one row a day for "
+                "each site."
             )
     check_reading(values, converted=rows["converted"].any())
     if done := clean(values):

@@ -59,20 +59,21 @@ def to_rows(cells: Cells, source: str, default_site: str, options: ReadOptions) 
         if name in columns
     }
     units = _settle_units({name: unit for name, (_, unit) in parsed.items()}, options)
-    rows = pl.DataFrame(
-        {
-            "site": _sites(table, default_site),
-            "day": to_dates(table["date"], table["line"], options.date_order).to_physical(),
-            "line": table["line"].cast(pl.Int64),
-            **{name: convert(values, units[name]) for name, (values, _) in parsed.items()},
-            **{name: to_numbers(table[name]) for name in ("lat", "lon") if name in columns},
-            **{
-                name: _text(table[name])
-                for name in ("timezone", "country", "simulated")
-                if name in columns
-            },
-        }
-    ).with_columns(source=pl.lit(source), converted=pl.lit(units["tmax"] != CELSIUS))
+    typed: dict[str, pl.Series | Floats] = {
+        "site": _sites(table, default_site),
+        "day": to_dates(table["date"], table["line"], options.date_order).to_physical(),
+        "line": table["line"].cast(pl.Int64),
+        **{name: convert(values, units[name]) for name, (values, _) in parsed.items()},
+        **{name: to_numbers(table[name]) for name in ("lat", "lon") if name in columns},
+        **{
+            name: _text(table[name])
+            for name in ("timezone", "country", "simulated")
+            if name in columns
+        },
+    }
+    rows = pl.DataFrame(typed).with_columns(
+        source=pl.lit(source), converted=pl.lit(units["tmax"] != CELSIUS)
+    )
     return rows if problems is None else pl.concat([rows, problems], how="diagonal_relaxed")
 
 
@@ -146,7 +147,8 @@ def _measurement(
             example = f"line {unread['line'][0]}: {unread[name][0][:40]!r}"
             if len(unread) > numbers.count():
                 raise HeatwardError(
-                    f"{example} in {column.title!r} is not a number, nor is most of that column. Correct or remove it."
+                    f"{example} in {column.title!r} is not a number, nor is most of that column. "
+                    "Correct or remove it."
                 )
             log.warning(
                 "%s: blanked %d unreadable %s values (%s).", source, len(unread), name, example

@@ -77,7 +77,7 @@ class Auto(Model):
         return Fit(climate, regressions, int(np.isfinite(record[main]).sum())), features[main]
 
     def _fits(self, history: History, as_of: Ints) -> Iterator[tuple[Fit, Ints]]:
-        """Each fit with the rows it serves. Refits fall on fixed days, however rows are asked for."""
+        """Each fit with the rows it serves. Refit days do not depend on the rows asked for."""
         saved: Fit = self.state[history.name].fit
         refits = [saved.climate.last]
         while refits[-1] <= as_of[-1]:
@@ -96,10 +96,11 @@ class Auto(Model):
         chances = np.empty((len(as_of), len(HORIZONS), 3))
         unseen = np.empty((len(as_of), LAST_DAY))
         daily: dict[str, Floats] = {}
+        errors = self.state[history.name].fit.regressions[thresholds.variable].errors
+        paths = Paths(history, errors.correlation, self.settings.seed)
         for fit, rows in self._fits(history, as_of):
-            outlooks = self._outlooks(history, fit, (as_of - lags)[rows])
+            outlooks = self.outlooks(history, fit, (as_of - lags)[rows])
             main = outlooks[thresholds.variable]
-            paths = Paths(history, main.errors.correlation, self.settings.seed)
             chances[rows] = decision.calibrate(paths.chances(main, lags[rows]))
             unseen[rows] = fit.climate.unseen_days[
                 season_slot(as_of[rows, None] + np.arange(1, LAST_DAY + 1))
@@ -120,7 +121,7 @@ class Auto(Model):
             column[unseen > MAX_UNSEEN_DAYS] = np.nan
         return Prediction(chances, levels, daily)
 
-    def _outlooks(self, history: History, fit: Fit, origins: Ints) -> dict[str, Outlook]:
+    def outlooks(self, history: History, fit: Fit, origins: Ints) -> dict[str, Outlook]:
         record = history.record.between(int(origins[0]) - MEMORY_DAYS, int(origins[-1]))
         anomalies = fit.climate.anomalies(record).astype(np.float32)
         outlooks = {}

@@ -61,7 +61,8 @@ class PublishedXGBoost(Model):
             return None
         if not outcomes[rows].any():
             log.warning(
-                "%s: no %s horizon of the training years reached a level, so xgboost will always give level 0 there.",
+                "%s: no %s horizon of the training years reached a level, so xgboost will always "
+                "give level 0 there.",
                 history.name,
                 HORIZONS[horizon].name,
             )

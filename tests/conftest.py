@@ -1,0 +1,74 @@
+import datetime as dt
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import settings
+
+from heatward.forecast.models import boosted_trees
+from heatward.weather.days import to_day
+from heatward.weather.record import Weather
+from heatward.weather.simulate import SimulatedClimate, simulate
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the real data in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def station(shared):
+    return lambda site: shared / "data" / "weather" / f"{site}.csv.gz"
+
+
+@pytest.fixture(scope="session")
+def simulated():
+    def make(site="town", last=dt.date(2023, 12, 31), years=8, seed=0, **climate):
+        record = simulate(site, to_day(last), years, SimulatedClimate(**climate), seed)
+        return Weather({site: record}).to_frame()
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def town(simulated):
+    return simulated()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the installed command in a scratch folder."""
+
+    def run(*arguments, expect=0, stdin=None, **environment):
+        done = subprocess.run(
+            [Path(sys.executable).with_name("heatward"), *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | {"LC_ALL": "C.UTF-8", "COLUMNS": "200"} | environment,
+            input=stdin,
+            capture_output=True,
+            text=True,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == expect, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def quick_training(monkeypatch):
+    """The slow recipes with fewer rounds, for tests of anything but their skill."""
+    monkeypatch.setattr(boosted_trees, "TREES", 3)
+    monkeypatch.setitem(boosted_trees.PARAMETERS, "eta", 1)

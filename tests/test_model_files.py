@@ -1,0 +1,85 @@
+import pickle
+from pathlib import Path
+
+import polars as pl
+import pytest
+from helpers import day
+from polars.testing import assert_frame_equal
+
+from heatward import Forecaster, HeatwardError, storage
+from heatward.forecast.models import MODELS
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+
+@pytest.fixture
+def saved(town, tmp_path):
+    Forecaster().fit(town, "2023-07-01").save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_loaded_model_gives_the_same_numbers(town, tmp_path, model, quick_training):
+    weather = town.with_columns(country=pl.lit("CN"))
+    forecaster = Forecaster(model, seed=3).fit(weather, "2022-07-01")
+    forecaster.save(tmp_path / "model")
+    for as_of in ("2022-07-20", "2023-07-20"):
+        before, after = (
+            f.bulletin(weather, as_of) for f in (forecaster, Forecaster.load(tmp_path / "model"))
+        )
+        assert after.warnings.equals(before.warnings)
+        assert after.daily.equals(before.daily)
+
+
+def test_a_file_of_format_1_still_gives_its_numbers():
+    """The fixtures are simulated, and are never regenerated: users hold files like them."""
+    warned = Forecaster.load(FIXTURES / "model_v1.safetensors").warn(
+        FIXTURES / "model_v1_days.csv", "2023-07-20"
+    )
+    expected = pl.read_csv(FIXTURES / "model_v1_warnings.csv", try_parse_dates=True)
+    assert_frame_equal(warned.select(expected.columns), expected, abs_tol=1e-6)
+
+
+def test_the_days_since_training_are_enough(town, saved):
+    recent = town.filter(pl.col("date") > day("2023-07-01"))
+    forecaster = Forecaster.load(saved)
+    assert forecaster.warn(recent, "2023-07-04").equals(forecaster.warn(town, "2023-07-04"))
+
+
+def test_a_site_that_the_model_lacks_is_refused(simulated, saved):
+    with pytest.raises(HeatwardError, match="not trained on this site"):
+        Forecaster.load(saved).warn(simulated("elsewhere"), "2023-07-20")
+
+
+def test_an_unknown_version_is_refused(saved):
+    storage.save(saved, "model", 99, {})
+    with pytest.raises(HeatwardError, match="format version 99"):
+        Forecaster.load(saved)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda b: b[: len(b) // 2],
+        lambda b: b[:-9] + bytes([b[-9] ^ 1]) + b[-8:],
+        lambda b: b"",
+        pickle.dumps,
+    ],
+)
+def test_a_damaged_file_is_refused(saved, damage):
+    saved.write_bytes(damage(saved.read_bytes()))
+    with pytest.raises(HeatwardError, match="damaged"):
+        Forecaster.load(saved)
+
+
+def test_a_failed_write_leaves_the_old_file(saved):
+    def write_half():
+        with storage.replacing(saved) as draft:
+            draft.write_bytes(b"half")
+            raise OSError(28, "No space left on device")
+
+    before = saved.read_bytes()
+    with pytest.raises(HeatwardError, match="No space left"):
+        write_half()
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
