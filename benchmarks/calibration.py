@@ -53,8 +53,9 @@ def main() -> None:
                 "happened": cases.observed > 0,
             }
             chances.append(pl.DataFrame(columns))
+    pooled = pl.concat(chances).with_columns(horizon=pl.lit("all"))
     tenths = (
-        pl.concat(chances)
+        pl.concat([*chances, pooled])
         .group_by("horizon", tenth=(pl.col("chance") * 10).floor().clip(0, 9))
         .agg(pl.len(), gap=pl.col("happened").mean() - pl.col("chance").mean())
         .filter(pl.col("len") > 200)

@@ -102,9 +102,17 @@ def test_bad_input_names_the_file_and_the_cause(read, content, cause):
         read(content)
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("Saë Göfâ", "utf-8"), ("München", "cp1252")])
+def test_site_names_survive_their_encoding(read, name, encoding):
+    content = f"site,date,tmax\n{name},2020-07-01,30\n{name} ,2020-07-02,31\n"
+    assert read(content.encode(encoding))["site"].to_list() == [name] * 2
+
+
 def test_options_settle_what_the_file_does_not(read):
     assert read(table(number=fahrenheit), units="F")["tmax"].to_list() == TMAX
     assert read("date,tmax\n01/02/2020,30\n", date_order="dmy")["date"][0] == dt.date(2020, 2, 1)
+    gbk = "site,date,tmax\n武汉,2020-07-01,30\n".encode("gbk")
+    assert read(gbk, encoding="gbk")["site"][0] == "武汉"
     with pytest.raises(HeatwardError, match="another unit"):
         read(table("date,tmax (C),tmin"), units="F")
 

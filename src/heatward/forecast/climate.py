@@ -15,8 +15,8 @@ CYCLES_KEPT = 2.9
 SPREAD_WINDOW_DAYS = 25.0
 HALF_LIFE_YEARS = 25.0
 RECENT_HALF_LIFE_YEARS = 2.0
-# A decade cannot tell a trend from chance, so each record starts from the warming seen over land.
-WARMING_C_PER_YEAR, WARMING_DOUBT = 0.04, 0.015
+# A decade cannot tell a trend from chance, so each record starts from a common rate of warming.
+WARMING_C_PER_YEAR, WARMING_DOUBT = 0.055, 0.015
 MAX_ANOMALY = 5.0
 
 

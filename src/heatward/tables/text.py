@@ -42,7 +42,8 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     if len(content) > MAX_BYTES:
         raise HeatwardError(f"holds over {MAX_BYTES >> 30} GiB of text. Split it by site.")
     candidates = [encoding] if encoding else ENCODINGS
-    text = charset_normalizer.from_bytes(content, cp_isolation=candidates, threshold=1.0).best()
+    readings = charset_normalizer.from_bytes(content, cp_isolation=candidates, threshold=1.0)
+    text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if text is None:
         raise HeatwardError(
             f"is not text in {', '.join(candidates)}. Save it as UTF-8 CSV, or give --encoding."

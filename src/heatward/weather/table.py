@@ -17,6 +17,7 @@ from heatward.weather.record import MEASUREMENTS, TEMPERATURES
 from heatward.weather.units import CELSIUS, Conversion, convert, find_unit, squeezed
 
 log = logging.getLogger(__name__)
+_PADDING = " \t\r\n\0\xa0\u200b\u3000\ufeff"
 _UNIT_IN_CELL = r"^\s*([-+−–]?[\d.,]*\d)\s*([^\d\s.,].*)$"
 _EMPTY = r"(?i)^\s*(|-+|—|–|\?|\.|\*+|#?n/?a|n\.a\.|nan|null|none|m|t|trace|missing)\s*$"
 
@@ -78,7 +79,7 @@ def to_rows(cells: Cells, source: str, default_site: str, options: ReadOptions) 
 
 
 def _text(cells: pl.Series) -> pl.Series:
-    return cells.cast(pl.String).str.strip_chars().replace("", None)
+    return cells.cast(pl.String).str.strip_chars(_PADDING).replace("", None)
 
 
 def _split_undated(table: pl.DataFrame, column: Column) -> tuple[pl.DataFrame, pl.DataFrame]:
