@@ -1,12 +1,16 @@
+import gzip
+import json
 import pickle
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from helpers import day
 from polars.testing import assert_frame_equal
 
 from heatward import Forecaster, HeatwardError, storage
+from heatward.drift import DriftEnsemble, KLEnsemble
 from heatward.forecast.models import MODELS
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -83,3 +87,12 @@ def test_a_failed_write_leaves_the_old_file(saved):
         write_half()
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+@pytest.mark.parametrize("kind", [KLEnsemble, DriftEnsemble])
+def test_an_ensemble_of_format_1_still_gives_its_numbers(kind, tmp_path):
+    packed = (FIXTURES / f"{kind.__name__}_v1.safetensors.gz").read_bytes()
+    (tmp_path / "model").write_bytes(gzip.decompress(packed))
+    expected = json.loads((FIXTURES / "ensembles_v1.json").read_text())
+    found = kind.load(tmp_path / "model").predict_proba(expected["rows"])
+    assert found == pytest.approx(np.array(expected[kind.__name__]), abs=1e-5)

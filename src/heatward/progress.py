@@ -3,7 +3,7 @@
 import logging
 import sys
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -11,7 +11,7 @@ log = logging.getLogger("heatward.progress")
 SECONDS_BETWEEN_LINES = 5.0
 
 
-def track(items: Collection[T], label: str) -> Iterator[T]:
+def track(items: Iterable[T], label: str) -> Iterator[T]:
     """Yield the items; show a bar on a terminal, or a line now and then in a log."""
     if log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
         import rich.console
@@ -24,5 +24,7 @@ def track(items: Collection[T], label: str) -> Iterator[T]:
     for done, item in enumerate(items, start=1):
         yield item
         if time.monotonic() - reported > SECONDS_BETWEEN_LINES:
-            log.info("%s: %d of %d", label, done, len(items))
+            log.info(
+                "%s: %d%s", label, done, f" of {len(items)}" if isinstance(items, Sized) else ""
+            )
             reported = time.monotonic()

@@ -9,6 +9,8 @@ import typer
 
 from heatward.cli.backtest import backtest
 from heatward.cli.demo import demo
+from heatward.cli.experiment import experiment
+from heatward.cli.stream import stream
 from heatward.cli.train import train
 from heatward.cli.warn import warn
 from heatward.errors import HeatwardError
@@ -21,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo, warn, train, backtest):
+for command in (demo, warn, train, backtest, stream, experiment):
     app.command()(command)
 
 

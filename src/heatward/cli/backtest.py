@@ -23,7 +23,7 @@ def backtest(
     seed: o.Seed = 0,
     device: o.Device = "auto",
 ) -> None:
-    """Replay the past and score the warnings beside climatology and persistence."""
+    """Replay the past and score the warnings against baselines."""
     import heatward
     from heatward.cli.display import print_scores
     from heatward.tables.output import write_csv

@@ -20,7 +20,7 @@ Sources = Annotated[
 ]
 Model = Annotated[
     str | None,
-    Option(metavar="NAME", help="auto (the default), xgboost, climatology or persistence."),
+    Option(metavar="NAME", help="auto (the default), drift, xgboost, climatology or persistence."),
 ]
 Scheme = Annotated[
     str | None,
@@ -31,7 +31,7 @@ Format = Annotated[
     OutputFormat, Option("--format", case_sensitive=False, help="How to print the result.")
 ]
 Lang = Annotated[str | None, Option(metavar="en|zh", help="Language; by default the locale's.")]
-Seed = Annotated[int, Option(help="Sets all randomness.")]
+Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="Sets all randomness.")]
 Device = Annotated[
     str, Option(metavar="auto|cpu|cuda", help="Where models that can use a GPU run.")
 ]

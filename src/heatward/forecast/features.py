@@ -25,6 +25,7 @@ class Features:
     scale: Floats
     penalty: Floats
     warmth: Floats
+    anomalies: Floats
 
 
 @cache
@@ -100,4 +101,5 @@ def build_features(climate: Climate, target: str, days: Ints, anomalies: Floats)
         ).T,
         np.array(penalty, float),
         warmth,
+        anomalies.T,
     )

@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from heatward.arrays import Floats, Ints, zero_filled
 from heatward.forecast.features import HALF_LIVES, OWN_INPUTS, Features, fading
+from heatward.forecast.periods import Periods
 from heatward.forecast.site import MAX_LAG
 from heatward.risk.levels import LAST_DAY
 from heatward.risk.schemes import MAX_RUN_DAYS
@@ -47,9 +48,14 @@ class Regression:
     scale_weights: Floats
     base_scale: Floats
     errors: Errors
+    periods: Periods | None = None
 
     def predict(self, features: Features, rows: Ints) -> tuple[Floats, Floats]:
         centre = (features.centre[rows] - self.input_mean).astype(float) @ self.centre_weights
+        if self.periods:
+            centre += self.periods.correction(
+                features, rows, features.centre[rows] - self.input_mean
+            )
         widening = (features.scale[rows] - self.scale_input_mean).astype(float) @ self.scale_weights
         return centre, self.base_scale * np.exp(np.clip(widening, -0.5, 0.5))
 

@@ -2,6 +2,9 @@
 
 import polars as pl
 
+# Cells that say "no value", as opposed to cells that cannot be read.
+EMPTY = r"(?i)^\s*(|-+|—|–|\?|\.|\*+|#?n/?a|n\.a\.|nan|null|none|m|t|trace|missing)\s*$"
+
 
 def to_numbers(cells: pl.Series) -> pl.Series:
     """Read decimal points or commas, and grouped thousands. Anything else becomes null."""

@@ -4,7 +4,7 @@ import csv
 import gzip
 import io
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -41,6 +41,11 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         ) from None
     if len(content) > MAX_BYTES:
         raise HeatwardError(f"holds over {MAX_BYTES >> 30} GiB of text. Split it by site.")
+    text = str(decode(content, encoding))
+    return io.StringIO(text, newline=None).read() if b"\r" in content else text
+
+
+def decode(content: bytes, encoding: str | None) -> charset_normalizer.CharsetMatch:
     candidates = [encoding] if encoding else ENCODINGS
     readings = charset_normalizer.from_bytes(content, cp_isolation=candidates, threshold=1.0)
     text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
@@ -48,17 +53,24 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         raise HeatwardError(
             f"is not text in {', '.join(candidates)}. Save it as UTF-8 CSV, or give --encoding."
         )
-    return io.StringIO(str(text), newline=None).read() if b"\r" in content else str(text)
+    return text
 
 
-def split_cells(text: str, is_header: Callable[[list[str]], bool]) -> Cells | None:
-    """Cut the text into cells, from the first line that `is_header` accepts with any separator."""
-    for number, line in enumerate(islice(io.StringIO(text[:1_000_000]), MAX_TITLE_LINES)):
+def find_header(
+    lines: Iterable[str], is_header: Callable[[list[str]], bool]
+) -> tuple[int, list[str], str] | None:
+    """Number, cells and separator of the first line that `is_header` accepts."""
+    for number, line in enumerate(islice(lines, MAX_TITLE_LINES), start=1):
         for separator in SEPARATORS:
             header = split_line(line[:100_000], separator)
             if len(header) <= MAX_COLUMNS and is_header(header):
-                return _cells_below(text, number + 1, header, separator)
+                return number, header, separator
     return None
+
+
+def split_cells(text: str, is_header: Callable[[list[str]], bool]) -> Cells | None:
+    found = find_header(io.StringIO(text[:1_000_000]), is_header)
+    return _cells_below(text, *found) if found else None
 
 
 def split_line(line: str, separator: str) -> list[str]:

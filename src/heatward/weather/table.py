@@ -9,7 +9,7 @@ import polars as pl
 from heatward.arrays import Floats
 from heatward.errors import HeatwardError
 from heatward.tables.dates import to_dates
-from heatward.tables.numbers import to_numbers
+from heatward.tables.numbers import EMPTY, to_numbers
 from heatward.tables.text import Cells
 from heatward.weather.columns import Column, match_columns
 from heatward.weather.quality import blank_missing_codes
@@ -19,7 +19,6 @@ from heatward.weather.units import CELSIUS, Conversion, convert, find_unit, sque
 log = logging.getLogger(__name__)
 _PADDING = " \t\r\n\0\xa0\u200b\u3000\ufeff"
 _UNIT_IN_CELL = r"^\s*([-+−–]?[\d.,]*\d)\s*([^\d\s.,].*)$"
-_EMPTY = r"(?i)^\s*(|-+|—|–|\?|\.|\*+|#?n/?a|n\.a\.|nan|null|none|m|t|trace|missing)\s*$"
 
 
 @dataclass(frozen=True)
@@ -143,7 +142,7 @@ def _measurement(
         numbers = numbers.fill_null(
             to_numbers(number).set(~suffix.is_in(list(named)).fill_null(False), None)
         )
-        unread = table.filter(numbers.is_null() & ~cells.str.contains(_EMPTY))
+        unread = table.filter(numbers.is_null() & ~cells.str.contains(EMPTY))
         if len(unread):
             example = f"line {unread['line'][0]}: {unread[name][0][:40]!r}"
             if len(unread) > numbers.count():

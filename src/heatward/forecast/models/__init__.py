@@ -7,6 +7,7 @@ from heatward.forecast.models.base import Model
 
 MODELS = {
     "auto": "auto.Auto",
+    "drift": "drift.Drift",
     "xgboost": "boosted_trees.PublishedXGBoost",
     "climatology": "baselines.Climatology",
     "persistence": "baselines.Persistence",

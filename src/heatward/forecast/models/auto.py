@@ -64,6 +64,9 @@ class Auto(Model):
         )
         return SiteState(fit, fit_decision(chances, history.outcomes[rows]))
 
+    def regress(self, features: Features) -> Regression:
+        return fit_regression(features)
+
     def _learn(self, history: History, record: Record) -> tuple[Fit, Features]:
         main = history.site.thresholds.variable
         climate, anomalies = fit_climate(record, main)
@@ -73,7 +76,7 @@ class Auto(Model):
             for name in climate.variables
             if name in wanted
         }
-        regressions = {name: fit_regression(inputs) for name, inputs in features.items()}
+        regressions = {name: self.regress(inputs) for name, inputs in features.items()}
         return Fit(climate, regressions, int(np.isfinite(record[main]).sum())), features[main]
 
     def _fits(self, history: History, as_of: Ints) -> Iterator[tuple[Fit, Ints]]:

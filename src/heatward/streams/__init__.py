@@ -1,0 +1,1 @@
+"""Running the drift ensembles on files."""
