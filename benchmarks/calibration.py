@@ -17,7 +17,7 @@ from heatward.weather.days import day_of_year
 
 def band_rows(result: "heatward.verify.backtest.Backtest") -> pl.DataFrame:
     """Warm season: the 120 dates with the highest mean tmax in the reference years."""
-    history = result.forecasts["auto"][0].history
+    history = result.replays["auto"].forecasts[0].history
     days = history.record.to_frame().with_columns(doy=day_of_year(history.record.days) % 365)
     reference = history.record.between(history.site.reference_start, result.start - 1)
     past, dates = reference["tmax"], day_of_year(reference.days)
@@ -45,7 +45,7 @@ def main() -> None:
         result = heatward.backtest(station_file(site), start, daily=True)
         bands.append(band_rows(result))
         for horizon, cases in zip(
-            HORIZONS, cases_by_horizon(result.forecasts["auto"][0]), strict=True
+            HORIZONS, cases_by_horizon(result.replays["auto"].forecasts[0]), strict=True
         ):
             columns = {
                 "horizon": horizon.name,

@@ -2,6 +2,7 @@ import datetime as dt
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -10,7 +11,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import pytest
 from hypothesis import settings
 
-from heatward.forecast.models import boosted_trees
+from heatward.forecast.models import best, boosted_trees
+from heatward.forecast.networks import committee, pretrained, published, recipes
 from heatward.weather.days import to_day
 from heatward.weather.record import Weather
 from heatward.weather.simulate import SimulatedClimate, simulate
@@ -67,8 +69,37 @@ def cli(tmp_path):
     return run
 
 
+@pytest.fixture(scope="session")
+def tiny_chronos(tmp_path_factory):
+    """The real architecture with a few random weights: it runs the real code, with no skill."""
+    import torch
+    from chronos.chronos2 import Chronos2CoreConfig, Chronos2Model
+
+    forecasting = {
+        "context_length": 4096,
+        **dict.fromkeys(["input_patch_size", "input_patch_stride", "output_patch_size"], 16),
+        "max_output_patches": 4,
+        "use_reg_token": True,
+        "quantiles": [tenth / 10 for tenth in range(1, 10)],
+    }
+    config = Chronos2CoreConfig(
+        d_model=8, d_kv=4, d_ff=8, num_layers=1, num_heads=1, chronos_config=forecasting
+    )
+    torch.manual_seed(0)
+    folder = tmp_path_factory.mktemp("chronos")
+    Chronos2Model(config).save_pretrained(folder)
+    return folder
+
+
 @pytest.fixture
-def quick_training(monkeypatch):
+def quick_training(monkeypatch, tiny_chronos):
     """The slow recipes with fewer rounds, for tests of anything but their skill."""
+    monkeypatch.setattr(pretrained, "HUB_NAME", str(tiny_chronos))
+    monkeypatch.setattr(pretrained, "CONTEXT_DAYS", 64)
+    monkeypatch.setattr(pretrained, "OUT_OF_REACH", 0.7)
+    monkeypatch.setattr(best, "TRIALS_IN_ALL", 1)
+    monkeypatch.setattr(committee, "PLAN", replace(committee.PLAN, epochs=1))
+    monkeypatch.setitem(recipes.RUNS, "run1", recipes.Recipe(epochs=1, batch=64))
+    monkeypatch.setattr(published, "WIDTH", 8)
     monkeypatch.setattr(boosted_trees, "TREES", 3)
     monkeypatch.setitem(boosted_trees.PARAMETERS, "eta", 1)

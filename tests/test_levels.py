@@ -66,7 +66,8 @@ def test_a_spell_across_new_year_is_one_event(town):
     hot = changed(town, "2022-12-30", "2023-01-02", tmax=36.0)
     history = (
         backtest(hot, "2022-12-01", model="persistence", scheme="cma")
-        .forecasts["persistence"][0]
+        .replays["persistence"]
+        .forecasts[0]
         .history
     )
     found = {

@@ -22,7 +22,7 @@ def test_auto_is_skilful_and_calibrated_under_every_scheme(simulated, scheme):
     result = backtest(simulated(years=30, summer_tmax=33), "2009-01-01", scheme=scheme)
     assert result.scores.filter(model="auto", horizon="short")["rpss"].item() > 0.15
     assert np.allclose(result.predictions.select(PROBABILITIES).sum_horizontal(), 1)
-    short = cases_by_horizon(result.forecasts["auto"][0])[0]
+    short = cases_by_horizon(result.replays["auto"].forecasts[0])[0]
     for low, high in [(0, 0.1), (0.1, 0.5), (0.5, 1.01)]:
         rows = (short.chances[:, 0] >= low) & (short.chances[:, 0] < high)
         assert (short.observed[rows] > 0).mean() == pytest.approx(

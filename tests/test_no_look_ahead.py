@@ -36,7 +36,7 @@ def test_later_data_change_no_earlier_warning(simulated, model, scheme, sites):
         backtest(table, "2022-06-01", model=model, scheme=scheme, daily=daily)
         for table in (weather, altered, weather.filter(pl.col("date") <= day(last)))
     )
-    assert until(first.predictions, last)["level"].max() > 0
+    assert until(first.predictions, last)["p0"].n_unique() > 1
     for other in others:
         assert_frame_equal(
             until(other.predictions, last), until(first.predictions, last), abs_tol=1e-6

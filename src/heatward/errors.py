@@ -12,6 +12,10 @@ class MissingExtraError(HeatwardError, ImportError):
     """An optional dependency is not installed."""
 
 
+class WeightsUnavailableError(HeatwardError):
+    """A pretrained model cannot be downloaded or opened."""
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import into the line that installs it."""

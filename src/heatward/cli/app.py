@@ -47,6 +47,8 @@ def heatward(
 def main() -> None:
     # The matrices are small: more BLAS threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # On a busy machine, PyTorch's threads would spin for each other and run ten times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     notices = logging.getLogger("heatward")
     notices.handlers = [logging.StreamHandler()]
     notices.setLevel(logging.INFO)

@@ -1,16 +1,26 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from heatward.cli import options as o
+from heatward.errors import needs_extra
+
+log = logging.getLogger(__name__)
 
 
 def backtest(
     sources: o.Sources,
     start: Annotated[str, typer.Option("--from", metavar="DATE", help="First day to test.")],
     scheme: o.Scheme = None,
-    model: o.Model = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME,...", help=f"One or more of: {o.MODEL_NAMES}.")
+    ] = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write an HTML report here, with PNG and CSV files."),
+    ] = None,
     predictions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every warning as CSV.")
     ] = None,
@@ -22,6 +32,8 @@ def backtest(
     encoding: o.Encoding = None,
     seed: o.Seed = 0,
     device: o.Device = "auto",
+    checkpoint: o.Checkpoint = None,
+    weights: o.Weights = None,
 ) -> None:
     """Replay the past and score the warnings against baselines."""
     import heatward
@@ -33,6 +45,9 @@ def backtest(
 
     text = Texts(lang)
     o.check_outputs([predictions, daily], [*sources])
+    if report:
+        with needs_extra("plots"):
+            from heatward.verify.report.report import write_report
     weather = load_weather(sources, ReadOptions(units, date_order, encoding))
     result = heatward.backtest(
         weather,
@@ -42,9 +57,13 @@ def backtest(
         daily=daily is not None,
         seed=seed,
         device=device,
+        checkpoint=checkpoint,
+        weights=weights,
     )
     if predictions:
         write_csv(result.predictions, predictions)
     if daily:
         write_csv(result.daily, daily)
     print_scores(result, output_format, text)
+    if report:
+        log.info("Report: %s", write_report(result, report, text.lang, seed))

@@ -102,11 +102,11 @@ def print_scores(result: "Backtest", output_format: OutputFormat, text: Texts) -
     if output_format != OutputFormat.TABLE:
         print_data(result.site_scores, output_format)
         return
-    histories = [forecast.history for forecast in result.forecasts[result.model]]
+    histories = result.histories
     rows = [
         [
             text(f"bulletin.{row['horizon']}"),
-            row["model"],
+            text.model(row["model"]),
             figure(row["rpss"], ".3f"),
             figure(row["macro_f1"], ".3f"),
             str(row["days"]),
@@ -132,7 +132,9 @@ def print_scores(result: "Backtest", output_format: OutputFormat, text: Texts) -
     )
     screen.print(ruled_table(titles, rows))
     first = to_date(min(history.site.reference_start for history in histories))
+    notes = [note for replay in result.replays.values() for note in replay.model.notes(text)]
     sentences = [
+        *notes,
         text("scores.key"),
         text("scores.reference", first=first, last=to_date(result.start - 1)),
     ]

@@ -18,10 +18,10 @@ class OutputFormat(StrEnum):
 Sources = Annotated[
     list[Path], Argument(metavar="SOURCE...", help="Daily weather as CSV, plain or gzipped.")
 ]
-Model = Annotated[
-    str | None,
-    Option(metavar="NAME", help="auto (the default), drift, xgboost, climatology or persistence."),
-]
+MODEL_NAMES = (
+    "auto (the default), best, lstm, chronos, drift, xgboost, lstm-focal, climatology, persistence"
+)
+Model = Annotated[str | None, Option(metavar="NAME", help=f"One of: {MODEL_NAMES}.")]
 Scheme = Annotated[
     str | None,
     Option(metavar="NAME|FILE", help="local (the default), nws, cma, ehf or a TOML file."),
@@ -34,6 +34,12 @@ Lang = Annotated[str | None, Option(metavar="en|zh", help="Language; by default 
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="Sets all randomness.")]
 Device = Annotated[
     str, Option(metavar="auto|cpu|cuda", help="Where models that can use a GPU run.")
+]
+Checkpoint = Annotated[
+    Path | None, Option(metavar="DIR", help="Save each epoch here, and resume from it.")
+]
+Weights = Annotated[
+    Path | None, Option(metavar="DIR", help="Folder with Chronos-2; by default it is downloaded.")
 ]
 Units = Annotated[
     str | None, Option(metavar="C|F|K|tenths", help="Unit of temperatures whose header names none.")

@@ -51,8 +51,10 @@ def stream(
     check_choice("--member", member, PUBLISHED)
     o.check_outputs([predictions, plot], [file])
     if plot:
-        check_choice("The --plot ending", plot.suffix.lower(), (".png", ".svg", ".pdf"))
+        from heatward.pages.charts import check_chart_name
         from heatward.streams.plot import plot_comparison
+
+        check_chart_name(plot)
     published = KLEnsemble(member, n, k, scale=scale, random_state=seed)
     comparison = Comparison(published, block, DriftEnsemble(seed), sweep=sweep)
     with ExitStack() as files:

@@ -1,4 +1,5 @@
 import logging
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -17,22 +18,46 @@ def train(
     ] = None,
     scheme: o.Scheme = None,
     model: o.Model = None,
+    curves: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the loss curves as CSV.")
+    ] = None,
     units: o.Units = None,
     date_order: o.DateOrder = None,
     encoding: o.Encoding = None,
     seed: o.Seed = 0,
     device: o.Device = "auto",
+    checkpoint: o.Checkpoint = None,
+    weights: o.Weights = None,
 ) -> None:
-    """Train a model and save it for warn --load."""
+    """Train a model and save it for warn --load.
+
+    An interrupted run resumes when the same command is given again.
+    """
     from heatward.forecast.forecaster import Forecaster
+    from heatward.tables.output import write_csv
     from heatward.weather.days import to_date
     from heatward.weather.sources import load_weather
     from heatward.weather.table import ReadOptions
 
-    o.check_outputs([output], [*sources])
-    forecaster = Forecaster(model or "auto", scheme or "local", seed=seed, device=device)
+    o.check_outputs([output, curves], [*sources])
+    beside = output.with_name(f"{output.name}.checkpoints")
+    forecaster = Forecaster(
+        model or "auto",
+        scheme or "local",
+        seed=seed,
+        device=device,
+        checkpoint=checkpoint or beside,
+        weights=weights,
+    )
     forecaster.fit(load_weather(sources, ReadOptions(units, date_order, encoding)), until)
     forecaster.save(output)
+    if checkpoint is None and beside.is_dir():
+        for finished in beside.glob("*.checkpoint"):
+            finished.unlink()
+        with suppress(OSError):  # someone has put other files there
+            beside.rmdir()
+    if curves:
+        write_csv(forecaster.curves, curves)
     engine = forecaster.engine
     for cause in engine.refusals.values():
         log.warning("Left out: %s", cause)

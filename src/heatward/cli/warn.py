@@ -27,6 +27,8 @@ def warn(
     encoding: o.Encoding = None,
     seed: o.Seed = 0,
     device: o.Device = "auto",
+    checkpoint: o.Checkpoint = None,
+    weights: o.Weights = None,
 ) -> None:
     """Warn of heat at each site. Exits with 3 if any level is unknown."""
     from heatward.cli.display import print_warnings
@@ -41,7 +43,7 @@ def warn(
     text = Texts(lang)
     o.check_outputs([daily], [*sources, load])
     if load:
-        forecaster = Forecaster.load(load)
+        forecaster = Forecaster.load(load, device=device, weights=weights)
         if (model or forecaster.model) != forecaster.model or find_scheme(
             scheme or forecaster.scheme
         ) != forecaster.scheme:
@@ -51,7 +53,14 @@ def warn(
                 "and serves no other. Train again, or drop --load."
             )
     else:
-        forecaster = Forecaster(model or "auto", scheme or "local", seed=seed, device=device)
+        forecaster = Forecaster(
+            model or "auto",
+            scheme or "local",
+            seed=seed,
+            device=device,
+            checkpoint=checkpoint,
+            weights=weights,
+        )
     if daily:
         require_daily(forecaster.model)
     weather = load_weather(sources, ReadOptions(units, date_order, encoding))

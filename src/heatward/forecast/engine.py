@@ -1,13 +1,13 @@
 """One model trained on a set of sites. Warnings and backtests both run through it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from heatward.arrays import Ints
 from heatward.errors import HeatwardError
-from heatward.forecast.models import find_model
+from heatward.forecast.models import make_model
 from heatward.forecast.models.base import Model, Prediction, Settings
 from heatward.forecast.site import History, Site, fit_site
 from heatward.risk.levels import HORIZONS, UNKNOWN
@@ -59,8 +59,17 @@ class Engine:
     refusals: dict[str, str]
 
     @classmethod
-    def train(cls, training: Training, model_name: str, settings: Settings) -> Self:
-        model = find_model(model_name)(settings)
+    def train(cls, training: Training, model_name: str, model: Model) -> Self:
+        refused = {
+            past.name: f"{past.name}: {cause}"
+            for past in training.histories
+            if (cause := model.refusal(past))
+        }
+        if refused:
+            served = [past for past in training.histories if past.name not in refused]
+            training = Training(
+                training.scheme, served, refused | training.refusals
+            ).require_a_site()
         model.fit(training.histories)
         sites = {history.name: history.site for history in training.histories}
         return cls(model_name, model, training.scheme, sites, training.refusals)
@@ -92,18 +101,18 @@ class Engine:
     def to_saved(self) -> dict[str, Any]:
         return {
             "model": self.model_name,
-            "settings": self.model.settings,
-            "state": self.model.state,
+            "settings": {"seed": self.model.settings.seed, "daily": self.model.settings.daily},
+            "state": self.model.to_saved(),
             "scheme": self.scheme,
             "sites": self.sites,
             "refusals": self.refusals,
         }
 
     @classmethod
-    def from_saved(cls, saved: dict[str, Any]) -> Self:
-        # The device that trained a model need not exist where it is loaded.
-        model = find_model(saved["model"])(Settings(**saved["settings"] | {"device": "auto"}))
-        model.state = rebuild(model.state_type, saved["state"])
+    def from_saved(cls, saved: dict[str, Any], here: Settings) -> Self:
+        """`here` says which device and folders this machine uses."""
+        model = make_model(saved["model"], replace(here, **saved["settings"]))
+        model.restore(saved["state"])
         sites = rebuild(dict[str, Site], saved["sites"])
         return cls(
             saved["model"], model, rebuild(Scheme, saved["scheme"]), sites, saved["refusals"]

@@ -35,7 +35,9 @@ def explain_refusal(cause: str, text: Texts) -> list[dict[str, Any]]:
     ]
 
 
-def explain(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[dict[str, Any]]:
+def explain(
+    forecast: SiteForecast, humid_scheme: bool, model_notes: list[str], text: Texts
+) -> list[dict[str, Any]]:
     """One set of details for each horizon, for a forecast from a single as_of."""
     history, as_of = forecast.history, int(forecast.as_of[0])
     thresholds, daily = (
@@ -47,7 +49,7 @@ def explain(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[dic
         "index": thresholds.index,
         **{f"threshold{n}": round(float(value), 4) for n, value in enumerate(thresholds.values, 1)},
         "last_observed": to_date(observed[-1]) if len(observed) else None,
-        "notes": text.join(_notes(forecast, humid_scheme, text)) or None,
+        "notes": text.join(_notes(forecast, humid_scheme, text) + model_notes) or None,
         "forecasts": text("forecasts.none"),
     }
     rows = []
@@ -55,7 +57,11 @@ def explain(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[dic
         level = int(forecast.prediction.levels[0, number])
         usual = float(history.usual(forecast.as_of)[0, number, 0])
         peak = nights = None
-        if level != UNKNOWN and daily and np.isfinite(daily["expected"][horizon.days]).all():
+        if (
+            level != UNKNOWN
+            and "expected" in daily
+            and np.isfinite(daily["expected"][horizon.days]).all()
+        ):
             # Where heat is out of reach on every day, the warmest expected day is the peak.
             ranking = daily["heat_chance"].round(3) + 1e-6 * daily["expected"]
             peak = horizon.first + int(ranking[horizon.days].argmax())
@@ -94,7 +100,7 @@ def _reason(forecast: SiteForecast, horizon: int, text: Texts) -> str:
         value=latest,
         date=text.date(to_date(as_of - lag)),
     )
-    if daily and np.isfinite(departure := latest - daily["usual"][0, 0]):
+    if "usual" in daily and np.isfinite(departure := latest - daily["usual"][0, 0]):
         side = "usual" if abs(departure) < 1 else "above" if departure > 0 else "below"
         fact += text(f"reason.latest_{side}", by=abs(departure))
     if thresholds.index == "ehf":
@@ -143,6 +149,18 @@ def _notes(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[str]
         notes.append(text("note.spell", date=text.date(to_date(recent.first + running[-1][0]))))
     if recent["tmin"][-1] >= thresholds.hot_night_c:
         notes.append(text("note.hot_night", value=recent["tmin"][-1], date=last_day))
+    if "attention" in forecast.prediction.daily:
+        attention = forecast.prediction.daily["attention"][0]
+        days = [
+            f"{text.date(to_date(recent.last - back))} ({attention[back]:.0%})"
+            for back in np.argsort(-attention)[:3]
+        ]
+        even = attention.max() < 1.25 * attention.mean()
+        notes.append(
+            text("note.even_attention", days=len(attention))
+            if even
+            else text("note.attention", days=", ".join(days))
+        )
     if as_of - history.site.trained_to > OLD_MODEL_DAYS:
         notes.append(text("note.old_model", date=to_date(history.site.trained_to).isoformat()))
     return notes

@@ -10,8 +10,8 @@ from heatward import storage
 from heatward.errors import HeatwardError
 from heatward.forecast.engine import Engine, SiteForecast, Training
 from heatward.forecast.explain import DETAIL_COLUMNS, explain, explain_refusal
-from heatward.forecast.frames import daily_frame, predictions_frame, unknown_rows
-from heatward.forecast.models import find_model, require_daily
+from heatward.forecast.frames import curves_frame, daily_frame, predictions_frame, unknown_rows
+from heatward.forecast.models import find_model, make_model, require_daily
 from heatward.forecast.models.base import Settings
 from heatward.progress import track
 from heatward.risk.levels import UNKNOWN
@@ -45,10 +45,12 @@ class Forecaster:
         *,
         seed: int = 0,
         device: str = "auto",
+        checkpoint: PathLike | None = None,
+        weights: PathLike | None = None,
     ) -> None:
         self.model, self.scheme = model, find_scheme(scheme)
-        self.settings = Settings(seed, device)
-        find_model(model)  # a wrong name or missing extra fails before any work
+        self.settings = Settings.of(seed, device, True, checkpoint, weights)
+        find_model(model)  # a wrong name fails before any work
         self._engine: Engine | None = None
         self._cma: Engine | None = None
 
@@ -63,14 +65,16 @@ class Forecaster:
         weather = load_weather(weather)
         last = min(_as_of(record, until) for record in weather.records.values())
         training = Training.prepare(weather, self.scheme, last).require_a_site()
-        self._engine = Engine.train(training, self.model, self.settings)
+        self._engine = Engine.train(training, self.model, make_model(self.model, self.settings))
         self._cma = None
         chinese = {
             name: record for name, record in weather.records.items() if record.place.in_china
         }
         if chinese and self.scheme != BUILT_IN["cma"]:
             beside = Training.prepare(Weather(chinese), BUILT_IN["cma"], last)
-            self._cma = Engine.train(beside, "auto", replace(self.settings, daily=False))
+            self._cma = Engine.train(
+                beside, "auto", make_model("auto", replace(self.settings, daily=False))
+            )
         return self
 
     def warn(
@@ -100,7 +104,9 @@ class Forecaster:
             else:
                 forecasts.append(forecast := self._forecast(engine, record, int(days[-1][0])))
                 chance, level = forecast.prediction.chances, forecast.prediction.levels
-                rows = explain(forecast, self.scheme.index in HUMID_INDICES, text)
+                rows = explain(
+                    forecast, self.scheme.index in HUMID_INDICES, engine.model.notes(text), text
+                )
             chances.append(chance)
             levels.append(level)
             simulated = record is not None and record.place.simulated
@@ -144,17 +150,26 @@ class Forecaster:
             for level in levels
         ]
 
+    @property
+    def curves(self) -> pl.DataFrame:
+        """Losses by epoch or boosting round, for the models that train in rounds."""
+        return curves_frame({self.model: self.engine.model.curves()})
+
     def save(self, path: PathLike) -> None:
         saved = {"main": self.engine.to_saved(), "cma": self._cma.to_saved() if self._cma else None}
         storage.save(path, FILE_KIND, FORMAT_VERSION, saved)
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        saved = storage.load(path, FILE_KIND, FORMAT_VERSION)
-        engine = Engine.from_saved(saved["main"])
+    def load(cls, path: PathLike, *, device: str = "auto", weights: PathLike | None = None) -> Self:
+        """A model trained on any device loads on any other."""
+        saved, here = (
+            storage.load(path, FILE_KIND, FORMAT_VERSION),
+            Settings.of(device=device, weights=weights),
+        )
+        engine = Engine.from_saved(saved["main"], here)
         forecaster = cls(engine.model_name, engine.scheme)
         forecaster.settings, forecaster._engine = engine.model.settings, engine
-        forecaster._cma = Engine.from_saved(saved["cma"]) if saved["cma"] else None
+        forecaster._cma = Engine.from_saved(saved["cma"], here) if saved["cma"] else None
         return forecaster
 
 

@@ -6,7 +6,7 @@ import polars as pl
 from heatward.arrays import Floats, Ints
 from heatward.forecast.decision import level_probabilities
 from heatward.forecast.engine import SiteForecast
-from heatward.forecast.models.base import DAILY_VARIABLES
+from heatward.forecast.models.base import DAILY_VARIABLES, Curves
 from heatward.risk.levels import HORIZONS, LAST_DAY, UNKNOWN
 from heatward.weather.days import date_column
 
@@ -57,3 +57,21 @@ def daily_frame(forecasts: list[SiteForecast]) -> pl.DataFrame:
             }
             parts.append(pl.DataFrame(columns, nan_to_null=True))
     return pl.concat(parts, how="diagonal").drop_nulls("tmax_mean")
+
+
+def curves_frame(by_model: dict[str, Curves]) -> pl.DataFrame:
+    schema = {
+        "model": pl.String,
+        "part": pl.String,
+        "curve": pl.String,
+        "epoch": pl.Int64,
+        "loss": pl.Float64,
+    }
+    rows = [
+        (model, part, curve, epoch, loss)
+        for model, parts in by_model.items()
+        for part, curves in parts.items()
+        for curve, losses in curves.items()
+        for epoch, loss in enumerate(losses, start=1)
+    ]
+    return pl.DataFrame(rows, schema, orient="row")

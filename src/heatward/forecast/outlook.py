@@ -34,6 +34,7 @@ class Outlook:
     centre: Floats
     scale: Floats
     errors: Errors
+    attention: Floats | None = None
 
     @property
     def days(self) -> Ints:

@@ -1,15 +1,13 @@
 """Accuracy and members' weights, block by block."""
 
 import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from heatward.errors import needs_extra
-from heatward.storage import PathLike, replacing
+from heatward.pages.charts import chart_style, save_chart, short
+from heatward.storage import PathLike
 from heatward.streams.evaluation import LAST, OURS, PUBLISHED, UNWEIGHTED, Comparison
-
-with needs_extra("plots"):
-    from matplotlib.colors import LogNorm
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
 
 LINES = {
     OURS: ("#0072b2", "-"),
@@ -19,9 +17,10 @@ LINES = {
 }
 
 
+@chart_style()
 def plot_comparison(comparison: Comparison, title: str, path: PathLike) -> None:
-    figure = Figure(figsize=(9, 7), layout="constrained")
-    figure.suptitle(title, parse_math=False)
+    figure = Figure(figsize=(9, 7))
+    figure.suptitle(short(title, 80))
     top, *lower = np.ravel(
         figure.subplots(
             1 + len(comparison.weights),
@@ -57,8 +56,7 @@ def plot_comparison(comparison: Comparison, title: str, path: PathLike) -> None:
         )
         axes.set(title=f"Members' weights in {name}", ylabel="Age in blocks")
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-        figure.colorbar(image, ax=axes, label="Weight", pad=0.01)
+        figure.colorbar(image, ax=axes, label="Weight", format="%g", pad=0.01)
     lower[-1].set(xlabel="Block")
     lower[-1].xaxis.set_major_locator(MaxNLocator(integer=True))
-    with replacing(path) as draft:
-        figure.savefig(draft, dpi=150)
+    save_chart(figure, path, dpi=150)

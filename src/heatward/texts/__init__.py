@@ -42,5 +42,8 @@ class Texts:
     def level(self, level: int | None) -> str:
         return self(f"level.{'unknown' if level is None else level}")
 
+    def model(self, name: str) -> str:
+        return self._entries["model"].get(name, name)
+
     def join(self, sentences: Iterable[str]) -> str:
         return self("between_sentences").join(sentences)

@@ -1,26 +1,25 @@
 """Replay the past day by day, through the same engine as `warn`."""
 
 import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from heatward.arrays import Ints
-from heatward.errors import HeatwardError
+from heatward.errors import HeatwardError, WeightsUnavailableError
 from heatward.forecast.engine import Engine, SiteForecast, Training
-from heatward.forecast.frames import daily_frame, predictions_frame, unknown_rows
-from heatward.forecast.models import find_model, require_daily
-from heatward.forecast.models.base import Settings
+from heatward.forecast.frames import curves_frame, daily_frame, predictions_frame, unknown_rows
+from heatward.forecast.models import make_model, require_daily
+from heatward.forecast.models.base import Model, Settings
 from heatward.forecast.site import History
 from heatward.progress import track
 from heatward.risk.levels import HORIZONS
 from heatward.risk.schemes import Scheme, find_scheme
 from heatward.storage import PathLike
-from heatward.verify.cases import cases_by_horizon
-from heatward.verify.scores import confusion, macro_f1, ranked_probability_scores, skill
+from heatward.verify.cases import Cases, case_scores, cases_by_horizon
 from heatward.weather.days import DateLike, to_date, to_day
 from heatward.weather.sources import Source, load_weather
 
@@ -29,55 +28,69 @@ BASELINES = ("climatology", "persistence")
 
 
 @dataclass(frozen=True)
-class Backtest:
-    """`forecasts` is by model, baselines last; `refused` has the days of the sites without any."""
+class Replay:
+    """One model's forecasts; `refused` has the days of the sites without any."""
 
-    model: str
-    scheme: Scheme
-    start: int
-    forecasts: dict[str, list[SiteForecast]]
+    model: Model
+    forecasts: list[SiteForecast]
     refused: dict[str, Ints]
+
+    @cached_property
+    def cases(self) -> dict[str, list[Cases]]:
+        return {forecast.history.name: cases_by_horizon(forecast) for forecast in self.forecasts}
 
     @property
     def predictions(self) -> pl.DataFrame:
         made = [
             (f.history.name, f.as_of, f.prediction.chances, f.prediction.levels)
-            for f in self.forecasts[self.model]
+            for f in self.forecasts
         ]
         made += [(site, days, *unknown_rows(len(days))) for site, days in self.refused.items()]
         return predictions_frame(*map(list, zip(*made, strict=True)))
 
+
+@dataclass(frozen=True)
+class Backtest:
+    """`replays` has the `models` asked for, then the baselines."""
+
+    models: list[str]
+    scheme: Scheme
+    start: int
+    replays: dict[str, Replay]
+
+    @property
+    def histories(self) -> list[History]:
+        return [forecast.history for forecast in self.replays[BASELINES[0]].forecasts]
+
+    def _by_model(self, table: Callable[[Replay], pl.DataFrame]) -> pl.DataFrame:
+        """With several models, a last column says whose each row is."""
+        if len(self.models) == 1:
+            return table(self.replays[self.models[0]])
+        return pl.concat(
+            table(self.replays[name]).with_columns(model=pl.lit(name)) for name in self.models
+        )
+
+    @property
+    def predictions(self) -> pl.DataFrame:
+        return self._by_model(lambda replay: replay.predictions)
+
     @property
     def daily(self) -> pl.DataFrame:
-        return daily_frame(self.forecasts[self.model])
+        return self._by_model(lambda replay: daily_frame(replay.forecasts))
+
+    @property
+    def curves(self) -> pl.DataFrame:
+        return curves_frame({name: replay.model.curves() for name, replay in self.replays.items()})
 
     @cached_property
     def site_scores(self) -> pl.DataFrame:
         """One row for each model, site and horizon."""
-        rows: list[dict[str, Any]] = []
-        for model, forecasts in self.forecasts.items():
-            for forecast in forecasts:
-                for horizon, cases in zip(HORIZONS, cases_by_horizon(forecast), strict=True):
-                    counts = confusion(cases.issued, cases.observed)
-                    own, usual = (
-                        ranked_probability_scores(c, cases.observed)
-                        for c in (cases.chances, cases.usual)
-                    )
-                    rows.append(
-                        {
-                            "model": model,
-                            "site": forecast.history.name,
-                            "horizon": horizon.name,
-                            "rpss": skill(own, usual),
-                            "macro_f1": macro_f1(counts),
-                            "days": len(cases.observed),
-                            "unanswered": cases.unanswered,
-                            **{
-                                f"observed{level}": int(n)
-                                for level, n in enumerate(counts.sum(axis=1))
-                            },
-                        }
-                    )
+        rows = [
+            {"model": model, "site": site, "horizon": horizon.name, **case_scores(cases)}
+            for model, replay in self.replays.items()
+            for site, by_horizon in replay.cases.items()
+            for horizon, cases in zip(HORIZONS, by_horizon, strict=True)
+        ]
         return pl.DataFrame(rows).fill_nan(None)
 
     @property
@@ -91,17 +104,20 @@ def backtest(
     weather: Source,
     start: DateLike,
     *,
-    model: str = "auto",
+    model: str | Sequence[str] = "auto",
     scheme: Scheme | PathLike = "local",
     daily: bool = False,
     seed: int = 0,
     device: str = "auto",
+    checkpoint: PathLike | None = None,
+    weights: PathLike | None = None,
 ) -> Backtest:
-    """Train on the days before `start`, then warn as of the last of them and each day after."""
-    settings, first = Settings(seed, device, daily), to_day(start) - 1
-    find_model(model)
-    if daily:
-        require_daily(model)
+    """Train on the days before `start`, then warn as of the last of them and each day after.
+
+    `model` may name several, in a list or with commas.
+    """
+    settings, first = Settings.of(seed, device, daily, checkpoint, weights), to_day(start) - 1
+    models = _available(model.split(",") if isinstance(model, str) else model, settings)
     weather = load_weather(weather)
     last = max(record.last for record in weather.records.values())
     if last <= first:
@@ -110,20 +126,41 @@ def backtest(
             "earlier --from."
         )
     training = Training.prepare(weather, find_scheme(scheme), first).require_a_site()
-    for cause in training.refusals.values():
-        log.warning("No warnings, only 'unknown': %s", cause)
-    histories = [
-        History.of(
-            past.site, weather.records[past.name].until(max(weather.records[past.name].last, first))
-        )
+    histories = {
+        past.name: History.of(past.site, record.until(max(record.last, first)))
         for past in training.histories
-    ]
-    forecasts = {}
-    for name in dict.fromkeys([model, *BASELINES]):
-        engine = Engine.train(training, name, settings)
-        forecasts[name] = [
-            engine.forecast(history, np.arange(first, history.record.last + 1))
-            for history in track(histories, f"Replaying {name}")
+        for record in [weather.records[past.name]]
+    }
+    replays: dict[str, Replay] = {}
+    causes: dict[str, str] = {}
+    baselines = {name: make_model(name, settings) for name in BASELINES if name not in models}
+    for name, untrained in (models | baselines).items():
+        engine = Engine.train(training, name, untrained)
+        forecasts = [
+            engine.forecast(histories[site], np.arange(first, histories[site].record.last + 1))
+            for site in track(engine.sites, f"Replaying {name}")
         ]
-    refused: dict[str, Ints] = {site: np.arange(first, last + 1) for site in training.refusals}
-    return Backtest(model, training.scheme, first + 1, forecasts, refused)
+        replays[name] = Replay(
+            engine.model, forecasts, dict.fromkeys(engine.refusals, np.arange(first, last + 1))
+        )
+        causes |= engine.refusals
+    for cause in causes.values():
+        log.warning("No warnings, only 'unknown': %s", cause)
+    return Backtest(list(models), training.scheme, first + 1, replays)
+
+
+def _available(names: Sequence[str], settings: Settings) -> dict[str, Model]:
+    """Every name is checked before any work. Weights that cannot be had do not stop the others."""
+    models, failure = {}, HeatwardError("Name at least one model.")
+    for name in filter(None, map(str.strip, names)):
+        if settings.daily:
+            require_daily(name)
+        try:
+            models[name] = make_model(name, settings)
+        except WeightsUnavailableError as error:
+            failure = error
+            if len(names) > 1:
+                log.warning("Going on without %s. %s", name, error)
+    if not models:
+        raise failure
+    return models

@@ -9,6 +9,7 @@ from heatward.forecast.engine import SiteForecast
 from heatward.forecast.site import History
 from heatward.risk.levels import HORIZONS, UNKNOWN, daily_levels, horizon_levels
 from heatward.risk.schemes import HUMID_INDICES
+from heatward.verify.scores import confusion, macro_f1, ranked_probability_scores, skill
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,12 @@ class Cases:
     chances: Floats
     usual: Floats
     unanswered: int
+
+    def errors(self) -> tuple[Floats, Floats]:
+        """Each day's ranked probability score, and that of the usual chances."""
+        return ranked_probability_scores(self.chances, self.observed), ranked_probability_scores(
+            self.usual, self.observed
+        )
 
 
 def measured_levels(history: History) -> Ints:
@@ -53,3 +60,16 @@ def cases_by_horizon(forecast: SiteForecast) -> list[Cases]:
             )
         )
     return cases
+
+
+def case_scores(cases: Cases) -> dict[str, float]:
+    counts = confusion(cases.issued, cases.observed)
+    return {
+        "rpss": skill(*cases.errors()),
+        "macro_f1": macro_f1(counts),
+        "macro_f1_of_four": macro_f1(counts, all_levels=True),
+        "accuracy": float(counts.trace() / counts.sum()) if counts.any() else np.nan,
+        "days": len(cases.observed),
+        "unanswered": cases.unanswered,
+        **{f"observed{level}": int(days) for level, days in enumerate(counts.sum(axis=1))},
+    }

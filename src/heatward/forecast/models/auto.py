@@ -79,7 +79,7 @@ class Auto(Model):
         regressions = {name: self.regress(inputs) for name, inputs in features.items()}
         return Fit(climate, regressions, int(np.isfinite(record[main]).sum())), features[main]
 
-    def _fits(self, history: History, as_of: Ints) -> Iterator[tuple[Fit, Ints]]:
+    def fits(self, history: History, as_of: Ints) -> Iterator[tuple[Fit, Ints]]:
         """Each fit with the rows it serves. Refit days do not depend on the rows asked for."""
         saved: Fit = self.state[history.name].fit
         refits = [saved.climate.last]
@@ -99,9 +99,10 @@ class Auto(Model):
         chances = np.empty((len(as_of), len(HORIZONS), 3))
         unseen = np.empty((len(as_of), LAST_DAY))
         daily: dict[str, Floats] = {}
+        attention = []
         errors = self.state[history.name].fit.regressions[thresholds.variable].errors
         paths = Paths(history, errors.correlation, self.settings.seed)
-        for fit, rows in self._fits(history, as_of):
+        for fit, rows in self.fits(history, as_of):
             outlooks = self.outlooks(history, fit, (as_of - lags)[rows])
             main = outlooks[thresholds.variable]
             chances[rows] = decision.calibrate(paths.chances(main, lags[rows]))
@@ -114,6 +115,8 @@ class Auto(Model):
                         by_lead, lags[rows, None] + np.arange(LAST_DAY), axis=1
                     )
                     daily.setdefault(name, np.full(unseen.shape, np.nan))[rows] = by_day
+            if main.attention is not None:
+                attention.append(main.attention)
         levels = decision.level(chances)
         # In a season that the record has never seen, the model may warn but cannot clear.
         blind = np.array(
@@ -122,20 +125,37 @@ class Auto(Model):
         levels[blind & (levels == 0)] = UNKNOWN
         for column in daily.values():
             column[unseen > MAX_UNSEEN_DAYS] = np.nan
+        if attention:
+            daily["attention"] = np.concatenate(attention)
         return Prediction(chances, levels, daily)
 
     def outlooks(self, history: History, fit: Fit, origins: Ints) -> dict[str, Outlook]:
+        made = self.unrefined(history, fit, origins)
+        return {
+            outlook.variable: self.refine(history, features, rows, outlook)
+            for features, rows, outlook in made
+        }
+
+    def unrefined(
+        self, history: History, fit: Fit, origins: Ints
+    ) -> Iterator[tuple[Features, Ints, Outlook]]:
+        """Each variable's outlook from its regression, after the features and rows behind it."""
         record = history.record.between(int(origins[0]) - MEMORY_DAYS, int(origins[-1]))
         anomalies = fit.climate.anomalies(record).astype(np.float32)
-        outlooks = {}
         for name, regression in fit.regressions.items():
             features = build_features(fit.climate, name, record.days, anomalies)
             rows = origins - record.first
             centre, scale = regression.predict(features, rows)
             # A variable that was not observed on the origin is known no better than its climate.
             scale[np.isnan(features.score[rows])] = regression.base_scale.max()
-            outlooks[name] = Outlook(name, fit.climate, origins, centre, scale, regression.errors)
-        return outlooks
+            yield (
+                features,
+                rows,
+                Outlook(name, fit.climate, origins, centre, scale, regression.errors),
+            )
+
+    def refine(self, history: History, features: Features, rows: Ints, outlook: Outlook) -> Outlook:
+        return outlook
 
 
 def _daily_columns(history: History, outlooks: dict[str, Outlook]) -> dict[str, Floats]:

@@ -11,17 +11,42 @@ from heatward.arrays import Floats, Ints
 from heatward.errors import HeatwardError, check_choice
 from heatward.forecast.site import History
 from heatward.risk.levels import UNKNOWN
+from heatward.storage import PathLike, rebuild
+from heatward.texts import Texts
 
 DAILY_VARIABLES = ("tmax", "tmin", "stress")
+# For each thing trained, its losses by epoch.
+Curves = dict[str, dict[str, list[float]]]
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`daily=False` skips what only the daily outlook needs."""
+    """`daily=False` skips what only the daily outlook needs.
+
+    `checkpoint` is a folder in which networks save each epoch; `weights` one that holds Chronos-2.
+    """
 
     seed: int = 0
     device: str = "auto"
     daily: bool = True
+    checkpoint: str | None = None
+    weights: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        seed: int = 0,
+        device: str = "auto",
+        daily: bool = True,
+        checkpoint: PathLike | None = None,
+        weights: PathLike | None = None,
+    ) -> "Settings":
+        return cls(
+            seed,
+            device,
+            daily,
+            *(None if folder is None else str(folder) for folder in (checkpoint, weights)),
+        )
 
     def __post_init__(self) -> None:
         check_choice("--device", self.device, ("auto", "cpu", "cuda"))
@@ -34,7 +59,8 @@ class Prediction:
     """One row for each as_of.
 
     `chances[row, horizon, level - 1]` is the chance of that level or worse. `daily` holds arrays
-    [row, day - 1] under names like `tmax_p10`, from the models that forecast days.
+    [row, day - 1] under names like `tmax_p10`, from the models that forecast days. Under
+    `attention`, networks add [row, days before the last observed one].
     """
 
     chances: Floats
@@ -54,11 +80,29 @@ class Model(ABC):
     """What a model has learned lives in `state`, which `heatward.storage` can save."""
 
     gives_daily: ClassVar[bool] = False
+    takes_variant: ClassVar[bool] = False
     state_type: ClassVar[Any]
     state: Any
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, variant: Sequence[str] = ()) -> None:
+        self.settings, self.variant = settings, variant
+
+    def refusal(self, history: History) -> str | None:
+        """Why the model cannot learn this site, if it cannot."""
+        return None
+
+    def notes(self, text: Texts) -> list[str]:
+        """What every warning should say about the model."""
+        return []
+
+    def curves(self) -> Curves:
+        return {}
+
+    def to_saved(self) -> Any:
+        return self.state
+
+    def restore(self, saved: Any) -> None:
+        self.state = rebuild(self.state_type, saved)
 
     @abstractmethod
     def fit(self, histories: Sequence[History]) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from heatward.arrays import Floats, Ints
 from heatward.errors import HeatwardError, needs_extra
-from heatward.forecast.models.base import Model, Prediction
+from heatward.forecast.models.base import Curves, Model, Prediction
 from heatward.forecast.models.windows import WINDOW_DAYS, daily_features, windows
 from heatward.forecast.site import History
 from heatward.progress import track
@@ -78,6 +78,14 @@ class PublishedXGBoost(Model):
         )
         curves = {name: np.array(curve).tolist() for name, curve in watched["train"].items()}
         return Trees(np.frombuffer(booster.save_raw("ubj"), np.uint8), curves)
+
+    def curves(self) -> Curves:
+        return {
+            f"{site} {horizon.name}": trees.curves
+            for site, by_horizon in self.state.items()
+            for horizon, trees in zip(HORIZONS, by_horizon, strict=True)
+            if trees
+        }
 
     def predict(self, history: History, as_of: Ints, lags: Ints) -> Prediction:
         inputs = _flat_windows(history, as_of - history.record.first)
