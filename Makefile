@@ -24,5 +24,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.everything: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable ".[chronos,drift,plots,torch,xgboost,dev]"
+	$(INSTALL) --editable ".[chronos,drift,netcdf,plots,torch,xgboost,dev]"
 	touch $@

@@ -13,12 +13,17 @@ import heatward
 from heatward.risk.levels import HORIZONS
 from heatward.verify.cases import cases_by_horizon
 from heatward.weather.days import day_of_year
+from heatward.weather.record import Weather
 
 
 def band_rows(result: "heatward.verify.backtest.Backtest") -> pl.DataFrame:
     """Warm season: the 120 dates with the highest mean tmax in the reference years."""
     history = result.replays["auto"].forecasts[0].history
-    days = history.record.to_frame().with_columns(doy=day_of_year(history.record.days) % 365)
+    days = (
+        Weather({"": history.record})
+        .to_frame()
+        .with_columns(doy=day_of_year(history.record.days) % 365)
+    )
     reference = history.record.between(history.site.reference_start, result.start - 1)
     past, dates = reference["tmax"], day_of_year(reference.days)
     near = [past[np.abs((dates - doy + 182) % 365 - 182) <= 15] for doy in range(365)]

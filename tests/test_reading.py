@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 
 import heatward
 from heatward import HeatwardError
-from heatward.tables import text
+from heatward.tables import archives
 from heatward.tables.numbers import to_numbers
 
 DAYS = [dt.date(2021, 6, 20) + dt.timedelta(n) for n in range(45)]
@@ -163,7 +163,7 @@ def test_frames_read_like_files(town, tmp_path):
 
 
 def test_an_archive_bomb_is_refused(read, monkeypatch):
-    monkeypatch.setattr(text, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(archives, "MAX_BYTES", 10_000)
     with pytest.raises(HeatwardError, match="Split it"):
         read(gzip.compress(b"0" * 1_000_000))
 

@@ -12,6 +12,10 @@ class MissingExtraError(HeatwardError, ImportError):
     """An optional dependency is not installed."""
 
 
+class UnavailableError(HeatwardError):
+    """An outside service cannot be had just now."""
+
+
 class WeightsUnavailableError(HeatwardError):
     """A pretrained model cannot be downloaded or opened."""
 

@@ -6,14 +6,17 @@ import typer
 
 from heatward.cli import options as o
 from heatward.errors import needs_extra
+from heatward.weather.options import ReadOptions
 
 log = logging.getLogger(__name__)
 
 
+@o.reads_weather
 def backtest(
     sources: o.Sources,
     start: Annotated[str, typer.Option("--from", metavar="DATE", help="First day to test.")],
     scheme: o.Scheme = None,
+    reference: o.Reference = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME,...", help=f"One or more of: {o.MODEL_NAMES}.")
     ] = None,
@@ -27,13 +30,12 @@ def backtest(
     daily: o.Daily = None,
     output_format: o.Format = o.OutputFormat.TABLE,
     lang: o.Lang = None,
-    units: o.Units = None,
-    date_order: o.DateOrder = None,
-    encoding: o.Encoding = None,
     seed: o.Seed = 0,
     device: o.Device = "auto",
     checkpoint: o.Checkpoint = None,
     weights: o.Weights = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Replay the past and score the warnings against baselines."""
     import heatward
@@ -41,19 +43,19 @@ def backtest(
     from heatward.tables.output import write_csv
     from heatward.texts import Texts
     from heatward.weather.sources import load_weather
-    from heatward.weather.table import ReadOptions
 
     text = Texts(lang)
     o.check_outputs([predictions, daily], [*sources])
     if report:
         with needs_extra("plots"):
             from heatward.verify.report.report import write_report
-    weather = load_weather(sources, ReadOptions(units, date_order, encoding))
+    weather = load_weather(sources, reading)
     result = heatward.backtest(
         weather,
         start,
         model=model or "auto",
         scheme=scheme or "local",
+        reference=reference,
         daily=daily is not None,
         seed=seed,
         device=device,

@@ -1,12 +1,16 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from enum import StrEnum
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from heatward.errors import HeatwardError
+from heatward.weather.options import ReadOptions, parse_columns, parse_point
 
 
 class OutputFormat(StrEnum):
@@ -15,9 +19,8 @@ class OutputFormat(StrEnum):
     CSV = "csv"
 
 
-Sources = Annotated[
-    list[Path], Argument(metavar="SOURCE...", help="Daily weather as CSV, plain or gzipped.")
-]
+SOURCES = Argument(metavar="SOURCE...", help="Weather files, archives or folders.")
+Sources = Annotated[list[Path], SOURCES]
 MODEL_NAMES = (
     "auto (the default), best, lstm, chronos, drift, xgboost, lstm-focal, climatology, persistence"
 )
@@ -41,11 +44,63 @@ Checkpoint = Annotated[
 Weights = Annotated[
     Path | None, Option(metavar="DIR", help="Folder with Chronos-2; by default it is downloaded.")
 ]
-Units = Annotated[
-    str | None, Option(metavar="C|F|K|tenths", help="Unit of temperatures whose header names none.")
-]
-DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="Order of ambiguous dates.")]
+SOME_UNKNOWN = 3
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Text encoding, if it is misread.")]
+Reference = Annotated[
+    str | None,
+    Option(metavar="FILE|PLACE", help="A longer record nearby, for a short one to borrow from."),
+]
+_READING = {
+    "units": Annotated[
+        str | None,
+        Option(metavar="C|F|K|tenths", help="Unit of temperatures whose header names none."),
+    ],
+    "columns": Annotated[
+        str | None,
+        Option(metavar="OURS=THEIRS,...", help="Name the columns, as in date=Day,tmax=High."),
+    ],
+    "date_order": Annotated[
+        str | None, Option(metavar="dmy|mdy|ymd", help="Order of ambiguous dates.")
+    ],
+    "timezone": Annotated[
+        str | None, Option(metavar="NAME", help="The sites' time zone, as in Asia/Shanghai.")
+    ],
+    "site": Annotated[
+        str | None, Option(metavar="NAME", help="Read all the files as this one site.")
+    ],
+    "point": Annotated[
+        str | None, Option(metavar="LAT,LON", help="The cell to read from a NetCDF grid.")
+    ],
+    "encoding": Encoding,
+}
+
+
+def reads_weather(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options for reading files, which it receives together as `reading`."""
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in _READING}
+        point = parse_point(given["point"]) if given["point"] else None
+        if given["point"] and point is None:
+            raise HeatwardError(
+                f"--point {given['point']} is not understood. Write it as 30.6,114.05."
+            )
+        given.update(columns=parse_columns(given["columns"]), point=point)
+        command(**arguments, reading=ReadOptions(**given))
+
+    own = [
+        parameter
+        for parameter in signature(command).parameters.values()
+        if parameter.name != "reading"
+    ]
+    added = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _READING.items()
+    ]
+    vars(with_options)["__signature__"] = Signature([*own, *added])
+    with_options.__annotations__ = command.__annotations__ | _READING
+    return with_options
 
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:

@@ -45,3 +45,21 @@ def print_data(table: pl.DataFrame, output_format: OutputFormat) -> None:
     content = to_csv(table) if output_format == OutputFormat.CSV else table.write_json() + "\n"
     sys.stdout.buffer.write(content.encode())
     sys.stdout.buffer.flush()
+
+
+def print_summary(summary: pl.DataFrame, output_format: OutputFormat) -> None:
+    if output_format != OutputFormat.TABLE:
+        print_data(summary, output_format)
+        return
+    lines = []
+    for row in summary.rows(named=True):
+        if row["problem"]:
+            lines += [f"{row['site']}: NOT READ. {row['problem']}"]
+            continue
+        lines += [f"{row['site']}: {row['days']} days, {row['first']} to {row['last']}"]
+        lines += [
+            f"  {name + ':':<12}{row[name] or 'nothing'}"
+            for name in ("recognised", "converted", "dropped", "missing")
+        ]
+        lines += [f"  filled:     {row['filled']} days, from a weather model"] * bool(row["filled"])
+    console().out("\n".join(plain(line).plain for line in lines))

@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from heatward.cli import options as o
+from heatward.weather.options import ReadOptions
 
 log = logging.getLogger(__name__)
 
 
+@o.reads_weather
 def train(
     sources: o.Sources,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="File to write.")],
@@ -17,17 +19,17 @@ def train(
         str | None, typer.Option(metavar="DATE", help="Last day to learn from.")
     ] = None,
     scheme: o.Scheme = None,
+    reference: o.Reference = None,
     model: o.Model = None,
     curves: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the loss curves as CSV.")
     ] = None,
-    units: o.Units = None,
-    date_order: o.DateOrder = None,
-    encoding: o.Encoding = None,
     seed: o.Seed = 0,
     device: o.Device = "auto",
     checkpoint: o.Checkpoint = None,
     weights: o.Weights = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Train a model and save it for warn --load.
 
@@ -37,7 +39,6 @@ def train(
     from heatward.tables.output import write_csv
     from heatward.weather.days import to_date
     from heatward.weather.sources import load_weather
-    from heatward.weather.table import ReadOptions
 
     o.check_outputs([output, curves], [*sources])
     beside = output.with_name(f"{output.name}.checkpoints")
@@ -49,7 +50,7 @@ def train(
         checkpoint=checkpoint or beside,
         weights=weights,
     )
-    forecaster.fit(load_weather(sources, ReadOptions(units, date_order, encoding)), until)
+    forecaster.fit(load_weather(sources, reading), until, reference=reference)
     forecaster.save(output)
     if checkpoint is None and beside.is_dir():
         for finished in beside.glob("*.checkpoint"):

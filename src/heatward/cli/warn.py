@@ -5,16 +5,21 @@ import typer
 
 from heatward.cli import options as o
 from heatward.errors import HeatwardError
+from heatward.weather.options import ReadOptions
 
-SOME_LEVEL_UNKNOWN = 3
 
-
+@o.reads_weather
 def warn(
-    sources: o.Sources,
+    sources: Annotated[list[Path] | None, o.SOURCES] = None,
+    place: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|LAT,LON", help="Download this place from Open-Meteo."),
+    ] = None,
     as_of: Annotated[
         str | None, typer.Option(metavar="DATE", help="Replay this day; by default yesterday.")
     ] = None,
     scheme: o.Scheme = None,
+    reference: o.Reference = None,
     model: o.Model = None,
     load: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Use a model saved by train.")
@@ -22,13 +27,12 @@ def warn(
     daily: o.Daily = None,
     output_format: o.Format = o.OutputFormat.TABLE,
     lang: o.Lang = None,
-    units: o.Units = None,
-    date_order: o.DateOrder = None,
-    encoding: o.Encoding = None,
     seed: o.Seed = 0,
     device: o.Device = "auto",
     checkpoint: o.Checkpoint = None,
     weights: o.Weights = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Warn of heat at each site. Exits with 3 if any level is unknown."""
     from heatward.cli.display import print_warnings
@@ -37,11 +41,18 @@ def warn(
     from heatward.risk.schemes import find_scheme
     from heatward.tables.output import write_csv
     from heatward.texts import Texts
-    from heatward.weather.sources import load_weather
-    from heatward.weather.table import ReadOptions
+    from heatward.weather.sources import load_place, load_weather
 
     text = Texts(lang)
-    o.check_outputs([daily], [*sources, load])
+    if bool(sources) == bool(place):
+        raise HeatwardError(
+            "Give either weather files or --place, as in: heatward warn --place Wuhan"
+        )
+    if load and reference:
+        raise HeatwardError(
+            "--reference is for training, so it cannot go with --load. Give it to train."
+        )
+    o.check_outputs([daily], [*(sources or []), load])
     if load:
         forecaster = Forecaster.load(load, device=device, weights=weights)
         if (model or forecaster.model) != forecaster.model or find_scheme(
@@ -63,12 +74,12 @@ def warn(
         )
     if daily:
         require_daily(forecaster.model)
-    weather = load_weather(sources, ReadOptions(units, date_order, encoding))
+    weather = load_place(place, as_of) if place else load_weather(sources, reading)
     if not load:
-        forecaster.fit(weather, until=as_of)
+        forecaster.fit(weather, as_of, reference=reference)
     bulletin = forecaster.bulletin(weather, as_of, lang=text.lang)
     if daily:
         write_csv(bulletin.daily, daily)
     print_warnings(bulletin.warnings, output_format, text)
     if bulletin.warnings["level"].null_count():
-        raise typer.Exit(SOME_LEVEL_UNKNOWN)
+        raise typer.Exit(o.SOME_UNKNOWN)

@@ -25,11 +25,13 @@ class Training:
     refusals: dict[str, str]
 
     @classmethod
-    def prepare(cls, weather: Weather, scheme: Scheme, until: int) -> Self:
+    def prepare(
+        cls, weather: Weather, scheme: Scheme, until: int, reference: Record | None = None
+    ) -> Self:
         histories, refusals = [], dict(weather.problems)
         for name, record in weather.records.items():
             try:
-                histories.append(fit_site(record, scheme, until))
+                histories.append(fit_site(record, scheme, until, reference))
             except HeatwardError as error:
                 refusals[name] = f"{name}: {error}"
         return cls(scheme, histories, refusals)

@@ -125,6 +125,10 @@ def _notes(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[str]
     thresholds, notes = history.site.thresholds, []
     if history.record.place.simulated:
         notes.append(text("note.simulated"))
+    if history.record.place.provider == "open-meteo":
+        notes.append(text("note.open-meteo"))
+    if history.site.borrowed_from:
+        notes.append(text("note.borrowed", reference=history.site.borrowed_from))
     if humid_scheme and thresholds.index == "tmax":
         notes.append(text("note.no_humidity"))
     if lag == UNKNOWN:
@@ -135,6 +139,8 @@ def _notes(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[str]
         notes.append(text("note.late", date=last_day))
     if gaps := int(np.isnan(recent[thresholds.variable][lag - 14 :]).sum()):
         notes.append(text("note.gaps", days=gaps + lag))
+    if filled := int(np.nansum(recent["filled"][lag - 14 :])):
+        notes.append(text("note.filled", days=filled))
     if humid_scheme and (estimated := int(np.nansum(recent["humidity_estimated"][lag - 14 :]))):
         notes.append(text("note.humidity_estimated", days=estimated))
     if (

@@ -20,7 +20,7 @@ from heatward.storage import PathLike
 from heatward.texts import Texts
 from heatward.weather.days import DateLike, to_date, to_day, yesterday
 from heatward.weather.record import Record, Weather
-from heatward.weather.sources import Source, load_weather
+from heatward.weather.sources import Source, load_reference, load_weather
 
 FILE_KIND, FORMAT_VERSION = "model", 1
 
@@ -60,18 +60,24 @@ class Forecaster:
             raise HeatwardError("This Forecaster is not trained. Call fit() or load() first.")
         return self._engine
 
-    def fit(self, weather: Source, until: DateLike | None = None) -> Self:
-        """Learn from the days up to and including `until` (default: yesterday)."""
+    def fit(
+        self, weather: Source, until: DateLike | None = None, *, reference: Source | None = None
+    ) -> Self:
+        """Learn from the days up to and including `until` (default: yesterday).
+
+        `reference` is a longer record nearby, or the name of a place, whose past the sites borrow.
+        """
         weather = load_weather(weather)
         last = min(_as_of(record, until) for record in weather.records.values())
-        training = Training.prepare(weather, self.scheme, last).require_a_site()
+        lender = None if reference is None else load_reference(reference, to_date(last))
+        training = Training.prepare(weather, self.scheme, last, lender).require_a_site()
         self._engine = Engine.train(training, self.model, make_model(self.model, self.settings))
         self._cma = None
         chinese = {
             name: record for name, record in weather.records.items() if record.place.in_china
         }
         if chinese and self.scheme != BUILT_IN["cma"]:
-            beside = Training.prepare(Weather(chinese), BUILT_IN["cma"], last)
+            beside = Training.prepare(Weather(chinese), BUILT_IN["cma"], last, lender)
             self._cma = Engine.train(
                 beside, "auto", make_model("auto", replace(self.settings, daily=False))
             )

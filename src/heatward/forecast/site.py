@@ -7,11 +7,13 @@ import numpy as np
 
 from heatward.arrays import Floats, Ints, trailing_sum
 from heatward.errors import HeatwardError
+from heatward.forecast.reference import borrow_past
 from heatward.risk.indices import fit_humidity, with_indices
 from heatward.risk.levels import HORIZONS, LEVELS, UNKNOWN, daily_levels, horizon_levels
 from heatward.risk.schemes import Scheme
 from heatward.risk.thresholds import Thresholds, fit_thresholds
 from heatward.weather.days import day_of_year, to_date, years_before
+from heatward.weather.quality import without_spikes
 from heatward.weather.record import Record
 
 REFERENCE_YEARS = 30
@@ -33,6 +35,7 @@ class Site:
     humidity_fit: Floats | None
     usual: Floats
     tail: Record
+    borrowed_from: str | None
 
     @property
     def trained_to(self) -> int:
@@ -81,12 +84,13 @@ def reference_years(record: Record, last: int) -> Record:
     return record.between(max(record.first, years_before(last + 1, REFERENCE_YEARS)), last)
 
 
-def fit_site(record: Record, scheme: Scheme, until: int) -> History:
+def fit_site(record: Record, scheme: Scheme, until: int, lender: Record | None = None) -> History:
     """Fit on the reference years up to `until`, and return those years as the history."""
     last = record.last_observed(until)
     if last is None:
         raise HeatwardError(f"the record starts after {to_date(until)}. Choose a later date.")
-    reference = reference_years(record, last)
+    past = borrow_past(record, lender, last) if lender is not None else record
+    reference = without_spikes(reference_years(past, last))
     humidity_fit = fit_humidity(reference)
     indexed = with_indices(reference, humidity_fit)
     thresholds = fit_thresholds(scheme, indexed)
@@ -97,8 +101,12 @@ def fit_site(record: Record, scheme: Scheme, until: int) -> History:
         )
     outcomes = horizon_levels(daily_levels(indexed[thresholds.variable], thresholds))
     usual = _usual_chances(reference.days, outcomes)
-    tail = reference.between(max(reference.first, last - MEMORY_DAYS), last)
-    return History(Site(reference.first, thresholds, humidity_fit, usual, tail), indexed)
+    # Borrowed days stay out of the tail: a neighbour must not make a dead station look alive.
+    tail = record.between(max(record.first, last - MEMORY_DAYS), last)
+    borrowed_from = None if lender is None else lender.site
+    return History(
+        Site(reference.first, thresholds, humidity_fit, usual, tail, borrowed_from), indexed
+    )
 
 
 def _usual_chances(days: Ints, outcomes: Ints) -> Floats:

@@ -59,8 +59,8 @@ def fit_thresholds(scheme: Scheme, reference: Record) -> Thresholds:
         raise HeatwardError(
             f"the scheme {scheme.name} needs percentiles from {MIN_YEARS} whole years, but the "
             f"record {shortfall}. "
-            "Use a fixed scheme (--scheme cma, --scheme nws or a TOML file), or a longer record "
-            "from nearby."
+            "Use a fixed scheme (--scheme cma, --scheme nws or a TOML file), or --reference with "
+            "a longer record nearby."
         )
     measured = usable & (reference["humidity_estimated"] == 0)
     if index in HUMID_INDICES and not _shortfall(reference.days, measured):

@@ -12,8 +12,9 @@ from heatward.errors import HeatwardError
 from heatward.progress import track
 from heatward.streams.evaluation import Comparison
 from heatward.streams.reader import Block
+from heatward.tables.archives import unpack
 from heatward.tables.numbers import to_numbers
-from heatward.tables.text import read_text
+from heatward.tables.text import to_utf8
 
 log = logging.getLogger(__name__)
 BLOCKS, BLOCK_SIZE = 50, 3500
@@ -29,7 +30,9 @@ PLAUSIBLE = {
 def read_intel_lab(path: Path, block_size: int = BLOCK_SIZE) -> list[Block]:
     """Motes 1 to 4 of the Intel Berkeley lab's data.txt, cleaned and in time order."""
     try:
-        lines = pl.Series(read_text(path).split("\n")).str.strip_chars()
+        lines = pl.Series(
+            b"\n".join(to_utf8(member.content) for member in unpack(path)).decode().split("\n")
+        ).str.strip_chars()
     except HeatwardError as error:
         raise HeatwardError(f"{path}: {error}") from None
     fields = ["date", "time", "epoch", "mote", *PLAUSIBLE]

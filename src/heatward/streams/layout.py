@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from heatward.errors import HeatwardError
-from heatward.tables.text import MAX_COLUMNS, MAX_TITLE_LINES, find_header
+from heatward.tables.sheet import MAX_COLUMNS, MAX_TITLE_LINES
+from heatward.tables.text import find_header
 
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))\s*(.*)""", re.IGNORECASE)
 

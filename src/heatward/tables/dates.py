@@ -4,35 +4,32 @@ import datetime as dt
 
 import polars as pl
 
+from heatward.arrays import Ints
 from heatward.errors import HeatwardError, check_choice
 
 ORDERS = {"ymd": "%Y %m %d", "dmy": "%d %m %Y", "mdy": "%m %d %Y"}
 EARLIEST_YEAR = 1750
-SPREADSHEET_EPOCH = dt.date(1899, 12, 30)
-_CLOCK = r"(?i)[T,\s]\s*\d{1,2}:\d\d.*$"
 _WEEKDAY = r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|(星期|周)."
 
 
-def to_dates(cells: pl.Series, lines: pl.Series, order: str | None = None) -> pl.Series:
-    """Parse a column with no empty cells; `order` (ymd, dmy or mdy) settles ambiguous ones."""
-    if cells.dtype in (pl.Date, pl.Datetime):
-        return cells.dt.date()
-    cells = cells.cast(pl.String)
+def to_dates(
+    cells: pl.Series, lines: Ints, order: str | None = None, *, unbroken: bool = False
+) -> pl.Series:
+    """Parse a column with no empty cells; `order` (ymd, dmy or mdy) settles ambiguous ones.
+
+    With `unbroken`, the dates are those of a logger that ran day after day.
+    """
     dates = _with_format(cells, "%Y-%m-%d")
     if dates.null_count() == 0:
         return dates
     words = (
         cells.str.normalize("NFKC")
-        .str.replace(_CLOCK, "")
         .str.replace(_WEEKDAY, "")
-        .str.replace(r"^\s*(\d{5}|\d{8})[.,]0+\s*$", "${1}")
         .str.replace(r"(?i)(\d)(st|nd|rd|th)\b", "${1}")
         .str.replace(r"(?i)\bsept\b", "sep")
         .str.replace_all(r"[^0-9A-Za-z]+", " ")
         .str.strip_chars()
     )
-    if words.str.contains(r"^\d{5}$").all():
-        return words.cast(pl.Int32).cast(pl.Date) + (SPREADSHEET_EPOCH - dt.date(1970, 1, 1))
     for unambiguous in ("%Y %m %d", "%Y%m%d", "%d %B %Y", "%B %d %Y", "%d%B%Y", "%Y %B %d"):
         dates = dates.fill_null(_with_format(words, unambiguous))
     if dates.null_count() == 0:
@@ -48,7 +45,7 @@ def to_dates(cells: pl.Series, lines: pl.Series, order: str | None = None) -> pl
             "Write dates as 2024-07-31, or check --date-order."
         )
     whole = {name: reading for name, reading in readings.items() if not reading.null_count()}
-    return _only_reading(whole, cells)
+    return _only_reading(whole, cells, 1 if unbroken else 12)
 
 
 def _with_format(cells: pl.Series, pattern: str) -> pl.Series:
@@ -65,8 +62,8 @@ def _in_order(words: pl.Series, pattern: str) -> pl.Series:
     return dates.fill_null(_with_format(words, pattern))
 
 
-def _only_reading(readings: dict[str, pl.Series], cells: pl.Series) -> pl.Series:
-    """With two-digit years several orders may parse; only one gives over 12 days in a row."""
+def _only_reading(readings: dict[str, pl.Series], cells: pl.Series, run: int) -> pl.Series:
+    """With two-digit years several orders may parse; only one gives a long run of days."""
     runs = {
         name: (dates.unique().sort().diff() == dt.timedelta(1)).sum()
         for name, dates in readings.items()
@@ -74,7 +71,7 @@ def _only_reading(readings: dict[str, pl.Series], cells: pl.Series) -> pl.Series
     first, *others = sorted(readings, key=runs.__getitem__, reverse=True)
     for other in others:
         differing = (readings[first] != readings[other]).arg_true()
-        if len(differing) and runs[first] < 12 + 2 * runs[other]:
+        if len(differing) and runs[first] < run + 2 * runs[other]:
             row = differing[0]
             raise HeatwardError(
                 f"the date {cells[row]!r} could be {readings[first][row]} or "

@@ -1,48 +1,21 @@
-"""A file's bytes as text, and that text as cells."""
+"""Bytes as text, and that text as a sheet of cells."""
 
 import csv
-import gzip
 import io
-import zlib
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 
 import charset_normalizer
 import polars as pl
 
 from heatward.errors import HeatwardError
+from heatward.tables.sheet import MAX_COLUMNS, MAX_TITLE_LINES, Sheet
 
-MAX_BYTES = 2**30
-MAX_TITLE_LINES = 200
-MAX_COLUMNS = 2000
 SEPARATORS = ",;\t| "
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-
-
-@dataclass(frozen=True)
-class Cells:
-    """A table under its header as written. `lines` numbers the rows, for messages."""
-
-    header: Sequence[str]
-    columns: Sequence[pl.Series]
-    lines: pl.Series
-
-
-def read_text(path: Path, encoding: str | None = None) -> str:
-    try:
-        with path.open("rb") as file:
-            packed = file.peek(2)[:2] == b"\x1f\x8b"
-            content = (gzip.GzipFile(fileobj=file) if packed else file).read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise HeatwardError(
-            f"cannot be read ({error}). Check the file, or copy it again."
-        ) from None
-    if len(content) > MAX_BYTES:
-        raise HeatwardError(f"holds over {MAX_BYTES >> 30} GiB of text. Split it by site.")
-    text = str(decode(content, encoding))
-    return io.StringIO(text, newline=None).read() if b"\r" in content else text
+HEAD_BYTES = 1_000_000
+PARSE_ON_READING_BYTES = 4_000_000
 
 
 def decode(content: bytes, encoding: str | None) -> charset_normalizer.CharsetMatch:
@@ -56,57 +29,102 @@ def decode(content: bytes, encoding: str | None) -> charset_normalizer.CharsetMa
     return text
 
 
+def to_utf8(content: bytes, encoding: str | None = None) -> bytes:
+    """UTF-8 whose lines end in a line feed, with or without a carriage return before it."""
+    if encoding or not content.isascii() or b"\0" in content[:4]:
+        content = str(decode(content, encoding)).encode()
+    return content if b"\n" in content[:HEAD_BYTES] else content.replace(b"\r", b"\n")
+
+
+def head_lines(text: bytes) -> list[str]:
+    return io.StringIO(text[:HEAD_BYTES].decode(errors="ignore"), newline="\n").readlines()[
+        : MAX_TITLE_LINES + 1
+    ]
+
+
 def find_header(
-    lines: Iterable[str], is_header: Callable[[list[str]], bool]
+    lines: Iterable[str], is_header: Callable[[list[str]], object]
 ) -> tuple[int, list[str], str] | None:
     """Number, cells and separator of the first line that `is_header` accepts."""
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES), start=1):
         for separator in SEPARATORS:
-            header = split_line(line[:100_000], separator)
+            header = split_line(line, separator)
             if len(header) <= MAX_COLUMNS and is_header(header):
                 return number, header, separator
     return None
 
 
-def split_cells(text: str, is_header: Callable[[list[str]], bool]) -> Cells | None:
-    found = find_header(io.StringIO(text[:1_000_000]), is_header)
-    return _cells_below(text, *found) if found else None
-
-
 def split_line(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line.rstrip("\n")], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+    one_line = line[:100_000].strip("\r\n ").replace("\r", " ")
+    return [
+        cell.strip()
+        for cell in next(csv.reader([one_line], delimiter=separator, skipinitialspace=True), [])
+    ]
 
 
-def _cells_below(text: str, header_line: int, header: list[str], separator: str) -> Cells:
+def text_sheet(text: bytes, is_header: Callable[[list[str]], object]) -> Sheet | None:
+    """The table under the first line that `is_header` accepts."""
+    head = head_lines(text)
+    if (found := find_header(head, is_header)) is None:
+        return None
+    number, header, separator = found
+    return sheet_below(text, number, header, separator, "".join(head[: number - 1]))
+
+
+def sheet_below(
+    text: bytes, header_line: int, header: list[str], separator: str, title: str = ""
+) -> Sheet:
     if separator == " ":
-        lines = pl.Series(text.split("\n")).str.strip_chars().str.replace_all(" +", " ")
-        text = lines.str.join("\n").item()
-    last_line = text[text.rfind("\n") + 1 :]
-    if 0 < len(split_line(last_line[:100_000], separator)) < len(header):
+        lines = (
+            pl.Series(text.split(b"\n"))
+            .cast(pl.String)
+            .str.strip_chars()
+            .str.replace_all(r"[ \t]+", " ")
+        )
+        text = lines.str.join("\n").item().encode()
+    last_line = text[text.rfind(b"\n") + 1 :]
+    if 0 < len(split_line(last_line.decode(errors="ignore"), separator)) < len(header):
         # A file cut off mid-row could end in "3" where the station wrote "39.5".
         text = text.removesuffix(last_line)
-    try:
-        table = pl.read_csv(
-            text.encode(),
+
+    def read(source: bytes, kinds: list[pl.DataType]) -> pl.DataFrame:
+        return pl.read_csv(
+            source,
             has_header=False,
             separator=separator,
             skip_lines=header_line,
-            schema={str(position): pl.String for position in range(len(header) + 1)},
+            schema={str(position): kind for position, kind in enumerate(kinds)},
             missing_columns="insert",
             extra_columns="ignore",
             truncate_ragged_lines=True,
             raise_if_empty=False,
         )
+
+    as_text: list[pl.DataType] = [pl.String()] * (len(header) + 1)
+    table = None
+    try:
+        if len(text) > PARSE_ON_READING_BYTES:
+            # Parsing while reading is several times faster, but stops at the first untidy cell.
+            with suppress(pl.exceptions.PolarsError):
+                sample = read(text[: text.rfind(b"\n", 0, 200_000)], as_text)
+                table = read(text, [*map(_tidy_kind, sample.get_columns()[:-1]), pl.String()])
+        table = read(text, as_text) if table is None else table
     except pl.exceptions.PolarsError as error:
         cause = str(error).splitlines()[0][:200]
         raise HeatwardError(f"is not valid CSV ({cause}). Check its quotation marks.") from None
     *columns, surplus = table.get_columns()
-    lines = pl.int_range(header_line + 1, header_line + 1 + table.height, eager=True)
-    overlong = lines.filter(surplus.str.contains(r"\d"))
-    if len(overlong):
+    if surplus.count() and len(overlong := surplus.str.contains(r"\d").arg_true()):
         raise HeatwardError(
-            f"line {overlong[0]} has more cells than the header, so its values may be in the "
+            f"line {header_line + 1 + overlong[0]} has more cells than the header, so its values "
+            "may be in the "
             "wrong columns. If commas mark decimals, separate the cells with semicolons."
         )
-    return Cells(header, columns, lines)
+    return Sheet(header, columns, header_line + 1, title)
+
+
+def _tidy_kind(cells: pl.Series) -> pl.DataType:
+    """Whole numbers stay text: they may be names with leading zeros, or dates."""
+    numbers = (
+        cells.str.contains(r"^-?\d+(\.\d+)?$").all() and cells.str.contains(".", literal=True).any()
+    )
+    return pl.Float64() if numbers else pl.String()

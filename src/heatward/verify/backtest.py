@@ -21,7 +21,7 @@ from heatward.risk.schemes import Scheme, find_scheme
 from heatward.storage import PathLike
 from heatward.verify.cases import Cases, case_scores, cases_by_horizon
 from heatward.weather.days import DateLike, to_date, to_day
-from heatward.weather.sources import Source, load_weather
+from heatward.weather.sources import Source, load_reference, load_weather
 
 log = logging.getLogger(__name__)
 BASELINES = ("climatology", "persistence")
@@ -106,6 +106,7 @@ def backtest(
     *,
     model: str | Sequence[str] = "auto",
     scheme: Scheme | PathLike = "local",
+    reference: Source | None = None,
     daily: bool = False,
     seed: int = 0,
     device: str = "auto",
@@ -125,7 +126,8 @@ def backtest(
             f"The data end on {to_date(last)}, so nothing from {start} can be tested. Give an "
             "earlier --from."
         )
-    training = Training.prepare(weather, find_scheme(scheme), first).require_a_site()
+    lender = None if reference is None else load_reference(reference, to_date(first))
+    training = Training.prepare(weather, find_scheme(scheme), first, lender).require_a_site()
     histories = {
         past.name: History.of(past.site, record.until(max(record.last, first)))
         for past in training.histories

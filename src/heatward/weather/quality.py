@@ -1,15 +1,17 @@
 """Blank what cannot be weather, and refuse what looks misread.
 
-A day's values are judged by that day alone, so later data never change an earlier day.
+`clean` judges a day by itself and the days before it, so later data never change an earlier day.
 """
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
-from heatward.arrays import Bools, Floats
+from heatward.arrays import Bools, Floats, Ints, shifted
 from heatward.errors import HeatwardError
-from heatward.weather.record import TEMPERATURES
+from heatward.weather.record import TEMPERATURES, Record
+from heatward.weather.units import TENTHS, Conversion
 
 POSSIBLE = {
     "tmax": (-90, 60),
@@ -26,40 +28,83 @@ MISSING_CODES = (
     *(9999, 9999.9, 32766, 32744, 99999, 999998, 999999),
 )
 HOT_C = 27.0
+STUCK_DAYS = 5
+SPIKE_C = 14.0
 
 
-def blank_missing_codes(variable: str, values: Floats) -> tuple[Floats, int]:
+def missing_codes(variable: str, values: Floats, unit: Conversion) -> Bools:
     """Runs before units are converted, which could turn a code into a plausible value."""
-    coded = np.isin(values, MISSING_CODES) | np.isinf(values)
-    if variable != "pressure":
-        coded |= (values == 999) | (values == 999.9)
-    if variable == "precip":
-        coded |= values == 99.99
-    return np.where(coded, np.nan, values), int(coded.sum())
+    codes = {*MISSING_CODES, np.inf, -np.inf, 999, 999.9, *[99.99] * (variable == "precip")}
+    if variable == "pressure":
+        codes -= {9999, 999, 999.9}
+    if unit == TENTHS:
+        codes -= {-99, 999}  # real values: -9.9 °C and 99.9 mm
+    lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
+    within = [code for code in codes if lowest <= code <= highest]
+    return np.isin(values, within) if within else np.zeros(1, bool)
 
 
 def check_reading(values: dict[str, Floats], *, converted: bool) -> None:
-    """Refuse a site whose values suggest a wrong unit or swapped columns."""
-    for name in TEMPERATURES:
-        known = values[name][np.isfinite(values[name])]
-        known = known[(known != 99) & (known != 99.9)]
-        if (known > POSSIBLE[name][1]).sum() > max(0.15 * len(known), 1):
-            raise HeatwardError(
-                f"{name} reaches {known.max():g}, which is not °C. "
-                + (
-                    "Check the unit in the header or --units."
-                    if converted
-                    else "Give --units F, --units K or --units tenths."
-                )
+    """Refuse values that suggest a wrong unit or swapped columns."""
+    for name in values.keys() & {*TEMPERATURES, "temp"}:
+        column, highest = values[name], POSSIBLE.get(name, POSSIBLE["tmax"])[1]
+        if not np.fmax.reduce(column) > highest:
+            continue
+        known = column[np.isfinite(column) & (column != 99) & (column != 99.9)]
+        if (known > highest).sum() > max(0.15 * len(known), 1):
+            hottest = np.nanmax(values.get("tmax", column))
+            advice = (
+                "Check the unit in the header or --units."
+                if converted
+                else "Give --units F, --units K or --units tenths."
             )
+            raise HeatwardError(f"its temperatures reach {hottest:g}, which is not °C. {advice}")
+    if "tmax" not in values:
+        return
     tmax = values["tmax"][np.isfinite(values["tmax"])]
-    if converted and len(tmax) and tmax.max() < 12 and (len(tmax) > 300 or tmax.max() < -90):
+    if converted and len(tmax) and tmax.max() < 8 and (len(tmax) > 300 or tmax.max() < -90):
         raise HeatwardError(
             f"once converted, tmax never passes {tmax.max():.0f} °C, so it was probably in °C "
             "already. Check the unit in the header or --units."
         )
-    if (values["tmin"] > values["tmax"]).sum() > max(len(tmax) / 2, 1):
+    if "tmin" in values and (values["tmin"] > values["tmax"]).sum() > max(len(tmax) / 2, 1):
         raise HeatwardError("tmin is above tmax on most days. Check the order of the columns.")
+
+
+def _days_unchanged(values: Floats) -> Ints:
+    """How many days running, up to each, have had its value."""
+    position = np.arange(len(values))
+    return position - np.maximum.accumulate(np.where(values != shifted(values, 1), position, 0)) + 1
+
+
+def _stuck(tmax: Floats, tmin: Floats) -> Bools:
+    """From the day on which a run of equal values is too long to be weather."""
+    run = _days_unchanged(tmax)
+    if run.max() < STUCK_DAYS:
+        return np.zeros(len(tmax), bool)
+    # Whole degrees repeat more readily, a hot run may be real, and a first run may be made up.
+    limit = np.where(tmax % 1 == 0, 2, 1) * np.where(
+        _days_unchanged(tmin) >= run, STUCK_DAYS, 2 * STUCK_DAYS
+    )
+    limit = np.where(tmax >= 35, 14, limit)
+    return run >= np.where(run > np.arange(len(run)), 45, limit)
+
+
+def without_spikes(record: Record) -> Record:
+    """Blank a tmax far from both neighbours and from the month around it.
+
+    This looks ahead, so it serves only for days that are all past. The last day is never blanked.
+    """
+    tmax = record["tmax"]
+    before, after = tmax - shifted(tmax, 1), tmax - shifted(tmax, -1)
+    cleaned = tmax.copy()
+    for day in np.flatnonzero(
+        (np.minimum(before, after) > SPIKE_C) | (np.maximum(before, after) < -SPIKE_C)
+    ):
+        around = np.r_[tmax[max(day - 15, 0) : day], tmax[day + 1 : day + 16]]
+        if not np.nanmin(around) - 12 < tmax[day] < np.nanmax(around) + 10:
+            cleaned[day] = np.nan
+    return replace(record, values=record.values | {"tmax": cleaned})
 
 
 def clean(values: dict[str, Floats]) -> Counter[str]:
@@ -87,4 +132,7 @@ def clean(values: dict[str, Floats]) -> Counter[str]:
     blank("tmin", crossed)
     blank("tmean", (tmean > tmax + 5) | (tmean < tmin - 5))
     blank("dewpoint", values["dewpoint"] > tmax + 5)
+    stuck = _stuck(tmax, tmin)
+    done["days of a stuck thermometer blanked"] = int(stuck.sum())
+    tmax[stuck] = tmin[stuck] = tmean[stuck] = np.nan
     return +done

@@ -12,6 +12,8 @@ from heatward.weather.days import date_column
 
 TEMPERATURES = ("tmax", "tmin", "tmean", "dewpoint")
 MEASUREMENTS = (*TEMPERATURES, "rh", "wind", "pressure", "precip")
+# `filled` is 1 on days whose values come from a weather model in place of the usual source.
+STORED = (*MEASUREMENTS, "filled")
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Place:
     timezone: str | None = None
     country: str | None = None
     simulated: bool = False
+    provider: str | None = None
 
     @property
     def in_china(self) -> bool:
@@ -37,6 +40,10 @@ class Record:
     first: int
     values: dict[str, Floats]
     place: Place = field(default_factory=Place)
+
+    @classmethod
+    def empty(cls, site: str, first: int, last: int, place: Place) -> Self:
+        return cls(site, first, {name: np.full(last - first + 1, np.nan) for name in STORED}, place)
 
     def __getitem__(self, variable: str) -> Floats:
         return self.values[variable]
@@ -83,15 +90,14 @@ class Record:
         observed = np.flatnonzero(np.isfinite(self["tmax"][: max(until - self.first + 1, 0)]))
         return self.first + int(observed[-1]) if len(observed) else None
 
-    def to_frame(self) -> pl.DataFrame:
-        described = {
-            name: pl.lit(value)
-            for name, value in vars(self.place).items()
-            if value not in (None, False) or isinstance(value, float)
-        }
-        columns = {name: self[name] for name in MEASUREMENTS}
-        table = pl.DataFrame({"date": date_column(self.days), **columns}, nan_to_null=True)
-        return table.select(pl.lit(self.site).alias("site"), pl.all(), **described)
+
+@dataclass(frozen=True)
+class Provenance:
+    """The formats a site was read from, the units converted, and counts of what was dropped."""
+
+    formats: list[str]
+    converted: list[str]
+    dropped: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -100,12 +106,27 @@ class Weather:
 
     records: Mapping[str, Record]
     problems: Mapping[str, str] = field(default_factory=dict)
+    provenance: Mapping[str, Provenance] = field(default_factory=dict)
 
     def to_frame(self) -> pl.DataFrame:
         """The daily table. A site that could not be read keeps one row, with its `problem`."""
-        parts = [record.to_frame() for record in self.records.values()]
-        if self.problems:
-            parts.append(
-                pl.DataFrame({"site": list(self.problems), "problem": list(self.problems.values())})
-            )
-        return pl.concat(parts, how="diagonal_relaxed")
+        records = list(self.records.values())
+        owner = np.arange(len(records)).repeat([len(record) for record in records])
+        columns: dict[str, pl.Series | Floats] = {
+            "site": pl.Series(list(self.records)).gather(owner),
+            "date": date_column(np.concatenate([record.days for record in records])),
+            **{name: np.concatenate([record[name] for record in records]) for name in MEASUREMENTS},
+        }
+        if (filled := np.concatenate([record["filled"] for record in records]) == 1).any():
+            columns["filled"] = pl.Series(filled)
+        for name, default in vars(Place()).items():
+            described = [getattr(record.place, name) for record in records]
+            if any(value is not default for value in described):
+                columns[name] = pl.Series(described, strict=False).gather(owner)
+        table = pl.DataFrame(columns, nan_to_null=True)
+        if not self.problems:
+            return table
+        unread = pl.DataFrame(
+            {"site": list(self.problems), "problem": list(self.problems.values())}
+        )
+        return pl.concat([table, unread], how="diagonal")

@@ -6,7 +6,7 @@ import numpy as np
 
 from heatward.arrays import Floats
 from heatward.weather.days import DAYS_PER_YEAR, years_before
-from heatward.weather.record import MEASUREMENTS, Place, Record, Weather
+from heatward.weather.record import STORED, Place, Record, Weather
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def simulate(
     tmax = seasonal + anomaly + 0.03 * (days - last) / DAYS_PER_YEAR
     tmin = tmax - np.maximum(climate.daily_range + 0.4 * anomaly + spells(0.3), 1)
     dewpoint = tmin - climate.dewpoint_below_tmin + spells(0.6)
-    values = {name: np.full(len(days), np.nan) for name in MEASUREMENTS}
+    values = {name: np.full(len(days), np.nan) for name in STORED}
     values |= {"tmax": tmax.round(1), "tmin": tmin.round(1), "dewpoint": dewpoint.round(1)}
     return Record(site, int(days[0]), values, Place(simulated=True))
 

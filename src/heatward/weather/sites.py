@@ -1,84 +1,171 @@
-"""From typed rows to one record per site. A bad site does not stop the others."""
+"""From parts to one record for each site. A bad site does not stop the others."""
 
 import logging
+from collections import Counter
+from typing import Any
 
 import numpy as np
-import polars as pl
 
+from heatward.arrays import Floats, Ints
 from heatward.errors import HeatwardError
+from heatward.tables.times import DAY
 from heatward.weather.days import to_date, yesterday
+from heatward.weather.options import ReadOptions
+from heatward.weather.parts import Part
 from heatward.weather.quality import check_reading, clean
-from heatward.weather.record import MEASUREMENTS, Place, Record, Weather
+from heatward.weather.readings import local_seconds, to_days, within_days
+from heatward.weather.record import STORED, Place, Provenance, Record, Weather
+from heatward.weather.units import CELSIUS, DEGREES
 
 log = logging.getLogger(__name__)
 MAX_SITE_DAYS = 200_000_000
 
 
-def to_weather(tables: list[pl.DataFrame], problems: dict[str, str]) -> Weather:
-    parts: dict[str, list[pl.DataFrame]] = {}
-    for table in tables:
-        for (site,), rows in table.partition_by("site", as_dict=True).items():
-            parts.setdefault(site, []).append(rows)
-    records, problems, site_days = {}, dict(problems), 0
-    for site, pieces in parts.items():
-        rows = pl.concat(pieces, how="diagonal_relaxed")
-        if "problem" in rows.columns and rows["problem"].count():
-            problems[site] = rows["problem"].drop_nulls()[0]
+def to_weather(parts: list[Part], problems: dict[str, str], options: ReadOptions) -> Weather:
+    by_site: dict[str, list[Part]] = {}
+    site_at: dict[tuple[Any, Any], str] = {}
+    for part in parts:
+        site = part.site
+        if not part.named and part.place.keys() >= {"lat", "lon"}:  # several downloads of one point
+            site = site_at.setdefault((part.place["lat"], part.place["lon"]), site)
+        by_site.setdefault(site, []).append(part)
+    records, provenance, problems, site_days = {}, {}, dict(problems), 0
+    for site, own in by_site.items():
         if site in problems:
             continue
         try:
-            records[site] = _record(site, rows)
+            records[site], provenance[site] = build_record(site, own, options)
         except HeatwardError as error:
-            problems[site] = f"{', '.join(rows['source'].unique(maintain_order=True)[:3])}: {error}"
+            problems[site] = (
+                f"{', '.join(list(dict.fromkeys(part.source for part in own))[:3])}: {error}"
+            )
             continue
+        if dropped := provenance[site].dropped:
+            log.warning(
+                "%s: %s.", site, "; ".join(f"{count} {what}" for what, count in dropped.items())
+            )
         if (site_days := site_days + len(records[site])) > MAX_SITE_DAYS:
             raise HeatwardError(
                 f"The records span over {MAX_SITE_DAYS:,} site-days. Split them by site."
             )
     if not records:
         raise HeatwardError(next(iter(problems.values()), "Name at least one weather file."))
-    return Weather(records, problems)
+    return Weather(records, problems, provenance)
 
 
-def _record(site: str, rows: pl.DataFrame) -> Record:
-    place = _place(rows)
+def build_record(site: str, parts: list[Part], options: ReadOptions) -> tuple[Record, Provenance]:
+    place, dropped = _place(parts, options), sum((part.dropped for part in parts), Counter[str]())
     last_complete = yesterday(place.timezone)
-    unfinished = (rows["day"] > last_complete).sum()
-    if unfinished == len(rows):
-        raise HeatwardError(f"has no day up to {to_date(last_complete)}. Check its dates.")
-    if unfinished:
-        log.warning("%s: left out %d rows for days that have not ended.", site, unfinished)
-        rows = rows.filter(pl.col("day") <= last_complete)
-    days = rows["day"].to_numpy()
-    first = int(days.min())
-    position = days - first
-    values = {name: np.full(position.max() + 1, np.nan) for name in MEASUREMENTS}
-    for name in (name for name in MEASUREMENTS if name in rows.columns):
-        given = rows[name].to_numpy()
-        known = ~np.isnan(given)
-        values[name][position[known]] = given[known]
-        clashes = np.flatnonzero(known & (values[name][position] != given))
-        if len(clashes):
-            row = int(clashes[0])
-            raise HeatwardError(
-                f"line {rows['line'][row]}: {site} has two values of {name} for "
-                f"{to_date(days[row])} "
-                f"({given[row]:g} and {values[name][position[row]]:g}). Keep one row a day for "
-                "each site."
+    hourly, layers = [], []
+    for part in (
+        sorted(parts, key=lambda part: part.stamps.seconds.max())
+        if parts[0].table.revisable
+        else parts
+    ):
+        check_reading(
+            part.values, converted=any(part.units.get(name, CELSIUS) != CELSIUS for name in DEGREES)
+        )
+        if within_days(part.stamps) or ("temp" in part.values and "tmax" not in part.values):
+            hourly.append(part)
+        else:
+            layers.append(
+                (part.stamps.seconds // DAY, part.values, part.lines, part.table.revisable)
             )
-    check_reading(values, converted=rows["converted"].any())
-    if done := clean(values):
-        log.warning("%s: %s.", site, "; ".join(f"{count} {what}" for what, count in done.items()))
-    if np.isnan(values["tmax"]).all():
-        raise HeatwardError(f"{site} has no usable tmax. Check that column and its unit.")
-    return Record(site, first, values, place)
+    if hourly:
+        days, daily = _from_readings(hourly, place, dropped)
+        # A shift to local time leaves a stub of a day at either end.
+        whole = (
+            np.flatnonzero(np.isfinite(daily["tmax"]) | np.isfinite(daily["tmin"]))
+            if "tmax" in daily
+            else np.zeros(0, int)
+        )
+        kept = slice(whole[0], whole[-1] + 1) if len(whole) else slice(None)
+        days, daily = days[kept], {name: values[kept] for name, values in daily.items()}
+        layers.append((days, daily, days, True))  # a provider's own daily values come first
+
+    first, last = (
+        min(int(layer[0].min()) for layer in layers),
+        max(int(layer[0].max()) for layer in layers),
+    )
+    if first > last_complete:
+        raise HeatwardError(f"has no day up to {to_date(last_complete)}. Check its dates.")
+    record = Record.empty(site, first, min(last, last_complete), place)
+    for days, values, lines, yields in layers:
+        ended = days <= last_complete
+        dropped["rows for days that have not ended left out"] += int((~ended).sum())
+        for name in values.keys() & STORED:
+            _lay(record, name, days[ended], values[name][ended], lines[ended], yields)
+    dropped += clean(record.values)
+    if np.isnan(record["tmax"]).all():
+        cause = (
+            "No day has readings through its afternoon."
+            if hourly
+            else "Check that column and its unit."
+        )
+        raise HeatwardError(f"{site} has no usable tmax. {cause}")
+    formats = [part.table.format + ", readings within days" * (part in hourly) for part in parts]
+    converted = sorted(set().union(*(part.conversions for part in parts)))
+    return record, Provenance(list(dict.fromkeys(formats)), converted, dict(+dropped))
 
 
-def _place(rows: pl.DataFrame) -> Place:
-    given = {
-        name: rows[name].drop_nulls()[0]
-        for name in ("lat", "lon", "timezone", "country", "simulated")
-        if name in rows.columns and rows[name].count()
+def _from_readings(
+    parts: list[Part], place: Place, dropped: Counter[str]
+) -> tuple[Ints, dict[str, Floats]]:
+    tables = []
+    for part in parts:
+        readings = {
+            name: values
+            for name, values in part.values.items()
+            if name not in ("tmax", "tmin", "tmean")
+        }
+        # Some stations give only each step's maximum.
+        if "temp" not in readings and "tmax" in part.values:
+            readings["temp"] = part.values["tmax"]
+        tables.append((local_seconds(part.stamps, place), readings))
+    if len(tables) == 1:
+        return to_days(*tables[0], dropped)
+    names = dict.fromkeys(name for _, readings in tables for name in readings)
+    joined = {
+        name: np.concatenate(
+            [readings.get(name, np.full(len(seconds), np.nan)) for seconds, readings in tables]
+        )
+        for name in names
     }
-    simulated = given.pop("simulated", "").lower() in {"true", "yes", "1"}
-    return Place(**given, simulated=simulated)
+    return to_days(np.concatenate([seconds for seconds, _ in tables]), joined, dropped)
+
+
+def _lay(record: Record, name: str, days: Ints, given: Floats, lines: Ints, yields: bool) -> None:
+    """Write values in. A day that already has another is an error, unless these yield."""
+    column, position = record[name], days - record.first
+    free = np.isnan(column[position]) & ~np.isnan(given)
+    column[position[free]] = given[free]
+    clashes = np.flatnonzero(~np.isnan(given) & (column[position] != given))
+    if len(clashes) and not yields:
+        row = clashes[0]
+        raise HeatwardError(
+            f"line {lines[row]}: {record.site} has two values of {name} for {to_date(days[row])} "
+            f"({given[row]:g} and {column[position[row]]:g}). Keep one row a day for each site."
+        )
+
+
+def _place(parts: list[Part], options: ReadOptions) -> Place:
+    given = {
+        name: str(value).strip() for part in reversed(parts) for name, value in part.place.items()
+    }
+    lat, lon = (_degrees(given.get(name, ""), limit) for name, limit in (("lat", 90), ("lon", 360)))
+    return Place(
+        lat,
+        lon - 360 if lon and lon > 180 else lon,
+        options.timezone or given.get("timezone") or None,
+        given.get("country") or None,
+        given.get("simulated", "").lower() in {"true", "yes", "1"},
+        given.get("provider") or None,
+    )
+
+
+def _degrees(text: str, limit: int) -> float | None:
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return round(value, 5) if abs(value) <= limit else None

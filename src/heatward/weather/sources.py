@@ -1,7 +1,9 @@
-"""Everything that can be given as weather: files, and pandas or polars frames."""
+"""Everything that can be given as weather: files, folders, and pandas or polars frames."""
 
+import logging
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +12,20 @@ import polars as pl
 from heatward.errors import HeatwardError
 from heatward.progress import track
 from heatward.storage import PathLike
-from heatward.tables.text import Cells, read_text, split_cells
-from heatward.weather.columns import is_header
-from heatward.weather.record import Weather
+from heatward.tables.archives import Member, unpack
+from heatward.tables.sheet import frame_sheet
+from heatward.texts import Texts
+from heatward.weather.days import DateLike, to_day, yesterday
+from heatward.weather.formats import read_members, read_sheet
+from heatward.weather.options import ReadOptions
+from heatward.weather.parts import Part, split_table
+from heatward.weather.record import Record, Weather
 from heatward.weather.sites import to_weather
-from heatward.weather.table import ReadOptions, to_rows
+from heatward.weather.units import chosen_unit
 
+log = logging.getLogger(__name__)
 # Any: a pandas frame, which is accepted without pandas being a dependency.
 Source = Weather | pl.DataFrame | PathLike | Sequence[PathLike] | Any
-_NO_HEADER = "has no header that names both a date and a tmax column"
 
 
 def read(
@@ -27,18 +34,51 @@ def read(
     units: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    timezone: str | None = None,
+    site: str | None = None,
+    point: tuple[float, float] | None = None,
 ) -> pl.DataFrame:
-    """Read one or more files, or a frame, into the daily table.
+    """Read one or more files of any supported format, or a frame, into the daily table.
 
-    `units` (C, F, K or tenths), `date_order` (dmy, mdy or ymd) and `encoding` settle what the
-    file does not say. What was blanked is logged to the "heatward" logger.
+    The options settle what a file does not say, as the command's do. What was blanked is logged
+    to the "heatward" logger.
     """
-    return load_weather(source, ReadOptions(units, date_order, encoding)).to_frame()
+    options = ReadOptions(units, date_order, encoding, columns or {}, timezone, site, point)
+    return load_weather(source, options).to_frame()
+
+
+def fetch(place: str) -> pl.DataFrame:
+    """The daily table of a place's last 30 years, from Open-Meteo. Give a name or "lat,lon"."""
+    return load_place(place).to_frame()
+
+
+def load_place(place: str, until: DateLike | None = None) -> Weather:
+    from heatward.weather.online.history import fetch_weather
+
+    weather = fetch_weather(place, None if until is None else to_day(until))
+    log.warning("%s", Texts("en")("note.open-meteo"))
+    return weather
+
+
+def load_reference(reference: Source, until: DateLike | None = None) -> Record:
+    """One site, from a file, a frame or the name of a place."""
+    # A mistyped path must not be sent to a geocoder.
+    is_place = (
+        isinstance(reference, str)
+        and not Path(reference).exists()
+        and not re.search(r"[/\\]|\.[A-Za-z]\w{1,6}$", reference)
+    )
+    weather = load_place(str(reference), until) if is_place else load_weather(reference)
+    if len(weather.records) != 1:
+        raise HeatwardError(f"The reference holds {len(weather.records)} sites. Give one.")
+    return next(iter(weather.records.values()))
 
 
 def load_weather(source: Source, options: ReadOptions | None = None) -> Weather:
     options = options or ReadOptions()
-    options.temperature_unit()
+    chosen_unit(options)
+    yesterday(options.timezone)
     if isinstance(source, Weather):
         return source
     if isinstance(source, str | os.PathLike):
@@ -46,62 +86,37 @@ def load_weather(source: Source, options: ReadOptions | None = None) -> Weather:
     if isinstance(source, Sequence):
         return _from_files([Path(path) for path in source], options)
     try:
-        return to_weather([to_rows(_frame_cells(source), "the table", "site", options)], {})
+        parts, problems = split_table(
+            read_sheet(frame_sheet(source), options), "The table", "site", options
+        )
     except HeatwardError as error:
-        raise HeatwardError(f"The table: {str(error).removeprefix('the table: ')}") from None
+        raise HeatwardError(f"The table: {error}") from None
+    return to_weather(parts, problems, options)
 
 
 def _from_files(paths: list[Path], options: ReadOptions) -> Weather:
+    files = []
     for path in paths:
         if not path.exists():
             raise HeatwardError(f"{path}: no such file. Check the path.")
-    tables, problems = [], {}
-    for path in track(paths, "Reading"):
-        site = Path(path.name.removesuffix(".gz")).stem
-        try:
-            tables.append(to_rows(_file_cells(path, options), str(path), site, options))
-        except HeatwardError as error:
-            problems[site] = f"{path}: {error}"
-    return to_weather(tables, problems)
-
-
-def _file_cells(path: Path, options: ReadOptions) -> Cells:
-    text = read_text(path, options.encoding)
-    if not text or text.isspace():
-        raise HeatwardError("is empty. Export or download it again.")
-    cells = split_cells(text, is_header)
-    if cells is None:
-        start = text[:2000].strip().partition("\n")[0][:80]
-        raise HeatwardError(f"{_NO_HEADER} (it starts {start!r}). Name them date and tmax.")
-    return cells
-
-
-def _frame_cells(frame: Any) -> Cells:
-    if isinstance(frame, pl.LazyFrame):
-        frame = frame.collect()
-    if isinstance(frame, pl.DataFrame):
-        header, columns = frame.columns, frame.get_columns()
-    elif hasattr(frame, "reset_index"):
-        if frame.index.dtype.kind == "M" and frame.index.name is None:
-            frame = frame.rename_axis("date")
-        frame = frame.reset_index(drop=any(name in frame.columns for name in frame.index.names))
-        header = [str(name) for name in frame.columns]
-        columns = [_from_pandas(column) for _, column in frame.items()]
-    else:
-        raise HeatwardError(
-            f"is a {type(frame).__name__}. Pass a path, or a pandas or polars frame."
+        files += (
+            sorted(file for file in path.glob("[!.]*") if file.is_file())
+            if path.is_dir()
+            else [path]
         )
-    if not is_header(header):
-        raise HeatwardError(f"{_NO_HEADER} (it has {', '.join(header[:20])}).")
-    return Cells(header, columns, pl.int_range(1, len(frame) + 1, eager=True))
-
-
-def _from_pandas(column: Any) -> pl.Series:
-    """`pl.from_pandas` would need pyarrow for text and dates."""
-    if column.dtype.kind == "M" and hasattr(column.dt, "tz_localize"):
-        return pl.Series(column.dt.tz_localize(None).to_numpy("datetime64[us]"))
-    if column.dtype.kind == "f":
-        return pl.Series(column.to_numpy(na_value=float("nan")), nan_to_null=True)
-    return pl.Series(
-        column.astype("string").to_numpy(object, na_value=None).tolist(), dtype=pl.String
-    )
+    parts: list[Part] = []
+    problems = {}
+    for path in track(files, "Reading"):
+        stem = Member(path.name, b"").stem
+        try:
+            split = [
+                split_table(table, str(path), name or stem, options)
+                for name, table in read_members(unpack(path), options)
+            ]
+        except HeatwardError as error:
+            problems[options.site or stem] = f"{path}: {error}"
+            continue
+        for own_parts, marked in split:
+            parts += own_parts
+            problems |= marked
+    return to_weather(parts, problems, options)

@@ -33,7 +33,7 @@ with needs_extra("torch"):
 log = logging.getLogger(__name__)
 MEMBERS = ("auto", "lstm", "chronos")
 # Two held-out summers say little, so weights start here and move as far as the evidence goes.
-PRIOR_WEIGHTS = np.array([[0.2, 0.7, 0.1], [0.3, 0.6, 0.1], [0.5, 0.4, 0.1]])
+PRIOR_WEIGHTS = np.array([[0.2, 0.7, 0.1], [0.3, 0.6, 0.1], [0.6, 0.4, 0.0]])
 PRIOR_DOUBT = 0.15
 HELD_OUT_DAYS, FEWEST_EARLIER_DAYS = 730, 1000
 TRIALS_IN_ALL, TRIALS_PER_SITE = 480, (12, 60)

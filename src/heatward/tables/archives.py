@@ -1,0 +1,114 @@
+"""The files inside a file: gzip, ZIP and tar, told by their content and bounded in size."""
+
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from heatward.errors import HeatwardError
+
+MAX_BYTES = 2**31
+MAX_MEMBERS = 20_000
+MAX_DEPTH = 3
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    RuntimeError,
+)
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    content: bytes
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name.removesuffix(".gz")).stem
+
+    @property
+    def is_workbook(self) -> bool:
+        if self.content.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
+                return not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(
+                    archive.namelist()
+                )
+        return self.content.startswith(b"\xd0\xcf\x11\xe0")
+
+
+def unpack(path: Path) -> list[Member]:
+    """A plain file is its own only member."""
+    budget = _Budget()
+    try:
+        with path.open("rb") as file:
+            budget.spend(path.stat().st_size)
+            content = file.read() if path.is_file() else budget.read(file)
+        return list(_members(Member(path.name, content), budget, 0))
+    except _DAMAGE as error:
+        raise HeatwardError(
+            f"cannot be read ({error}). Check the file, or copy it again."
+        ) from None
+
+
+class _Budget:
+    """Shared by everything in one file, however deeply packed."""
+
+    def __init__(self) -> None:
+        self.bytes, self.members = MAX_BYTES, MAX_MEMBERS
+
+    def spend(self, size: int) -> None:
+        self.bytes -= size
+        if self.bytes < 0 or self.members < 0:
+            raise HeatwardError(
+                f"holds over {MAX_BYTES >> 30} GiB or {MAX_MEMBERS:,} files. Split it by site."
+            )
+
+    def read(self, file: IO[bytes] | gzip.GzipFile) -> bytes:
+        self.members -= 1
+        content = io.BytesIO()
+        while chunk := file.read(2**20):
+            self.spend(content.write(chunk))
+        self.spend(0)
+        return content.getvalue()
+
+
+def _members(member: Member, budget: _Budget, depth: int) -> Iterator[Member]:
+    if depth > MAX_DEPTH:
+        raise HeatwardError(f"has archives nested over {MAX_DEPTH} deep. Unpack it first.")
+    packed = io.BytesIO(member.content)
+    if member.content.startswith(b"\x1f\x8b"):
+        yield from _members(
+            Member(member.name, budget.read(gzip.GzipFile(fileobj=packed))), budget, depth + 1
+        )
+    elif member.content.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(packed) as archive:
+            entries = [
+                entry
+                for entry in archive.infolist()
+                if not entry.is_dir() and "__MACOSX" not in entry.filename
+            ]
+            if member.is_workbook:
+                budget.spend(sum(entry.file_size for entry in entries))
+                yield member
+                return
+            for entry in entries:
+                yield from _members(
+                    Member(entry.filename, budget.read(archive.open(entry))), budget, depth + 1
+                )
+    elif member.content[257:262] == b"ustar":
+        with tarfile.open(fileobj=packed) as tar:
+            for item in tar:
+                if item.isfile() and (file := tar.extractfile(item)):
+                    yield from _members(Member(item.name, budget.read(file)), budget, depth + 1)
+    else:
+        yield member

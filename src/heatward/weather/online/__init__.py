@@ -1,0 +1,1 @@
+"""Weather for any place, from Open-Meteo."""
