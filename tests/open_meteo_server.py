@@ -97,7 +97,6 @@ class OpenMeteo(ThreadingHTTPServer):
             first, last = today - int(query["past_days"]), today + int(query["forecast_days"]) - 1
         times = np.arange(first, last + 1, dtype="datetime64[h]")
         hours, names = times.astype(int), query["hourly"].split(",")
-        self.weight += max(1, len(names) / 10 * max(1, len(times) / 24 / 14))
         heat = temperature(hours, float(query["longitude"])) + FORECAST_BIAS * (
             path == "/v1/forecast"
         )
@@ -107,8 +106,17 @@ class OpenMeteo(ThreadingHTTPServer):
         values = dict(
             zip(UNITS, [heat, heat - 9, 1020 - heat / 2, 3 + 0 * heat, 0 * heat], strict=True)
         )
+        series = {name: values[name.partition("_previous_day")[0]] for name in names}
+        if path == "/v1/ensemble":
+            series |= {
+                f"{name}_member{n:02d}": series[name] + (n - 15) / 10
+                for name in names
+                for n in range(1, 31)
+            }
+        self.weight += max(1, len(series) / 10 * max(1, len(times) / 24 / 14))
         hourly = {
-            name: [None if v != v else v for v in values[name].round(1).tolist()] for name in names
+            name: [None if v != v else v for v in column.round(1).tolist()]
+            for name, column in series.items()
         }
         return 200, {
             "latitude": float(query["latitude"]),

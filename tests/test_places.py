@@ -16,6 +16,7 @@ from heatward import Forecaster, HeatwardError
 from heatward.weather.days import to_date, to_day, yesterday
 from heatward.weather.online import history
 from heatward.weather.online.settings import Online
+from heatward.weather.sources import load_place, place_forecasts
 
 ARCHIVE, FORECAST = "/v1/archive", "/v1/forecast"
 LIMIT = (
@@ -48,6 +49,10 @@ def test_warn_for_a_place_end_to_end_and_again_from_the_cache(cli, server):
     )
     assert row["level"] is not None
     assert row["shows_cma"]
+    assert all(
+        words in row["forecasts"]
+        for words in ("Open-Meteo", "age in days: 0", "day 30", "unverified")
+    )
     assert all(
         words in row["notes"]
         for words in ("Open-Meteo.com", "non-commercial", "from a weather model")
@@ -215,4 +220,33 @@ def test_the_real_service(monkeypatch, tmp_path):
     weather = heatward.fetch("Wuhan")
     assert weather["tmax"].null_count() < 10
     assert 36 < weather["tmax"].max() < 44
-    assert Forecaster().fit(weather).warn(weather)["level"].null_count() == 0
+    runs = place_forecasts(load_place("Wuhan"))
+    rows = Forecaster().fit(weather).warn(weather, forecasts=runs)
+    assert rows["level"].null_count() == 0
+    assert "up to day 30" in rows["forecasts"][0]
+
+
+def test_runs_are_kept_and_start_from_the_archive_of_earlier_ones(server, monkeypatch):
+    weather, today = load_place("Wuhan"), yesterday("Asia/Shanghai") + 1
+    with monkeypatch.context() as day_before:
+        day_before.setattr("heatward.weather.online.forecasts.yesterday", lambda _: today - 2)
+        place_forecasts(weather)
+    server.requests.clear()
+    (runs,) = place_forecasts(weather).values()
+    assert len(server.requests) == 2
+    assert runs.issued[0] < today - 90
+    assert np.isfinite(runs.values["spread"][-2:, 2:30]).all()
+    days = Forecaster().fit(weather).outlook(weather, forecasts={next(iter(weather.records)): runs})
+    truth = temperature((today + np.arange(6))[:, None] * 24 - 8 + np.arange(24), 114.27).max(
+        axis=1
+    )
+    assert (
+        np.abs(days["tmax_mean"][:6].to_numpy() - truth).mean() < 0.6
+    )  # the runs are 1.5 °C too warm
+
+
+def test_without_forecasts_the_warning_says_it_is_from_history(cli, server):
+    server.fault = lambda _, query: LIMIT if query.get("past_days") in ("1", "92") else None
+    row = json.loads(cli("warn", "--place", "Wuhan", "--format", "json").stdout)[0]
+    assert row["level"] is not None
+    assert "history alone" in row["forecasts"]

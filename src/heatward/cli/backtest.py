@@ -16,6 +16,7 @@ def backtest(
     sources: o.Sources,
     start: Annotated[str, typer.Option("--from", metavar="DATE", help="First day to test.")],
     scheme: o.Scheme = None,
+    forecasts: o.Forecasts = None,
     reference: o.Reference = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME,...", help=f"One or more of: {o.MODEL_NAMES}.")
@@ -42,10 +43,11 @@ def backtest(
     from heatward.cli.display import print_scores
     from heatward.tables.output import write_csv
     from heatward.texts import Texts
+    from heatward.weather.forecast_files import load_forecasts
     from heatward.weather.sources import load_weather
 
     text = Texts(lang)
-    o.check_outputs([predictions, daily], [*sources])
+    o.check_outputs([predictions, daily], [*sources, forecasts])
     if report:
         with needs_extra("plots"):
             from heatward.verify.report.report import write_report
@@ -56,7 +58,8 @@ def backtest(
         model=model or "auto",
         scheme=scheme or "local",
         reference=reference,
-        daily=daily is not None,
+        forecasts=load_forecasts(forecasts, weather.records, reading) if forecasts else None,
+        daily=bool(daily or (report and forecasts)),
         seed=seed,
         device=device,
         checkpoint=checkpoint,

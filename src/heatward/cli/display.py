@@ -93,6 +93,8 @@ def _words(rows: list[dict[str, Any]], text: Texts) -> Table:
             grid.add_row(text(f"bulletin.{row['horizon']}"), plain(row["reason"]))
             if row["level"] != 0 or row["hot_nights"] or row["horizon"] == "short":
                 grid.add_row(Text(text("bulletin.do"), justify="right"), plain(advice))
+    if rows[0]["forecasts"]:
+        grid.add_row(text("bulletin.forecasts"), plain(rows[0]["forecasts"]))
     if rows[0]["notes"]:
         grid.add_row(text("bulletin.note"), plain(rows[0]["notes"]))
     return grid

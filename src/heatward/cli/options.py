@@ -46,6 +46,10 @@ Weights = Annotated[
 ]
 SOME_UNKNOWN = 3
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Text encoding, if it is misread.")]
+Forecasts = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Numerical forecasts, as our table or from Open-Meteo."),
+]
 Reference = Annotated[
     str | None,
     Option(metavar="FILE|PLACE", help="A longer record nearby, for a short one to borrow from."),

@@ -19,6 +19,7 @@ def train(
         str | None, typer.Option(metavar="DATE", help="Last day to learn from.")
     ] = None,
     scheme: o.Scheme = None,
+    forecasts: o.Forecasts = None,
     reference: o.Reference = None,
     model: o.Model = None,
     curves: Annotated[
@@ -38,9 +39,10 @@ def train(
     from heatward.forecast.forecaster import Forecaster
     from heatward.tables.output import write_csv
     from heatward.weather.days import to_date
+    from heatward.weather.forecast_files import load_forecasts
     from heatward.weather.sources import load_weather
 
-    o.check_outputs([output, curves], [*sources])
+    o.check_outputs([output, curves], [*sources, forecasts])
     beside = output.with_name(f"{output.name}.checkpoints")
     forecaster = Forecaster(
         model or "auto",
@@ -50,7 +52,9 @@ def train(
         checkpoint=checkpoint or beside,
         weights=weights,
     )
-    forecaster.fit(load_weather(sources, reading), until, reference=reference)
+    weather = load_weather(sources, reading)
+    runs = load_forecasts(forecasts, weather.records, reading) if forecasts else None
+    forecaster.fit(weather, until, reference=reference, forecasts=runs)
     forecaster.save(output)
     if checkpoint is None and beside.is_dir():
         for finished in beside.glob("*.checkpoint"):

@@ -19,6 +19,14 @@ def warn(
         str | None, typer.Option(metavar="DATE", help="Replay this day; by default yesterday.")
     ] = None,
     scheme: o.Scheme = None,
+    forecasts: o.Forecasts = None,
+    issued: Annotated[
+        str | None,
+        typer.Option(metavar="DATE", help="When a forecast file without that column was issued."),
+    ] = None,
+    history_only: Annotated[
+        bool, typer.Option("--history-only", help="With --place, fetch no forecasts.")
+    ] = False,
     reference: o.Reference = None,
     model: o.Model = None,
     load: Annotated[
@@ -37,11 +45,12 @@ def warn(
     """Warn of heat at each site. Exits with 3 if any level is unknown."""
     from heatward.cli.display import print_warnings
     from heatward.forecast.forecaster import Forecaster
-    from heatward.forecast.models import require_daily
+    from heatward.forecast.models import find_model, require_daily
     from heatward.risk.schemes import find_scheme
     from heatward.tables.output import write_csv
     from heatward.texts import Texts
-    from heatward.weather.sources import load_place, load_weather
+    from heatward.weather.forecast_files import load_forecasts
+    from heatward.weather.sources import load_place, load_weather, place_forecasts
 
     text = Texts(lang)
     if bool(sources) == bool(place):
@@ -52,7 +61,7 @@ def warn(
         raise HeatwardError(
             "--reference is for training, so it cannot go with --load. Give it to train."
         )
-    o.check_outputs([daily], [*(sources or []), load])
+    o.check_outputs([daily], [*(sources or []), load, forecasts])
     if load:
         forecaster = Forecaster.load(load, device=device, weights=weights)
         if (model or forecaster.model) != forecaster.model or find_scheme(
@@ -72,12 +81,15 @@ def warn(
             checkpoint=checkpoint,
             weights=weights,
         )
-    if daily:
+    if daily or forecasts:
         require_daily(forecaster.model)
     weather = load_place(place, as_of) if place else load_weather(sources, reading)
+    runs = load_forecasts(forecasts, weather.records, reading, issued) if forecasts else None
+    if place and not (forecasts or history_only) and find_model(forecaster.model).gives_daily:
+        runs = place_forecasts(weather, refresh=as_of is None)
     if not load:
         forecaster.fit(weather, as_of, reference=reference)
-    bulletin = forecaster.bulletin(weather, as_of, lang=text.lang)
+    bulletin = forecaster.bulletin(weather, as_of, forecasts=runs, lang=text.lang)
     if daily:
         write_csv(bulletin.daily, daily)
     print_warnings(bulletin.warnings, output_format, text)

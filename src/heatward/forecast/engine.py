@@ -1,5 +1,6 @@
 """One model trained on a set of sites. Warnings and backtests both run through it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,12 +9,15 @@ import numpy as np
 from heatward.arrays import Ints
 from heatward.errors import HeatwardError
 from heatward.forecast.models import make_model
+from heatward.forecast.models.auto import Auto
 from heatward.forecast.models.base import Model, Prediction, Settings
+from heatward.forecast.numerical.fusion import with_guidance
 from heatward.forecast.site import History, Site, fit_site
 from heatward.risk.levels import HORIZONS, UNKNOWN
 from heatward.risk.schemes import Scheme
 from heatward.storage import rebuild
 from heatward.weather.record import Record, Weather
+from heatward.weather.runs import Runs
 
 
 @dataclass(frozen=True)
@@ -83,10 +87,22 @@ class Engine:
     def history(self, record: Record, last: int) -> History:
         return History.of(self.sites[record.site], record.until(last))
 
+    def guided(
+        self, histories: list[History], runs: Mapping[str, Runs], first: int
+    ) -> list[History]:
+        """The histories, with what numerical forecasts add for each as_of from `first` on."""
+        return (
+            with_guidance(self.model, histories, runs, first)
+            if runs and isinstance(self.model, Auto)
+            else histories
+        )
+
     def forecast(self, history: History, as_of: Ints) -> SiteForecast:
-        """Whatever the model, thin or stale data give UNKNOWN, and UNKNOWN has no chances."""
+        """Whatever the model, stale data without a fresh forecast give UNKNOWN and no chances."""
         lags = history.lags(as_of)
         usable = lags != UNKNOWN
+        if history.guidance:
+            usable |= history.guidance.stands_alone(as_of).any(axis=1)
         chances = np.full((len(as_of), len(HORIZONS), 3), np.nan)
         levels = np.full((len(as_of), len(HORIZONS)), UNKNOWN)
         daily = {}

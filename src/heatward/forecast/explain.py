@@ -8,7 +8,8 @@ import polars as pl
 from heatward.forecast.engine import SiteForecast
 from heatward.forecast.site import History
 from heatward.risk.heat_index import HIGHEST_TABULATED_C
-from heatward.risk.levels import HORIZONS, UNKNOWN, daily_levels, spells
+from heatward.risk.levels import HORIZONS, LAST_DAY, UNKNOWN, daily_levels, spells
+from heatward.risk.thresholds import Thresholds
 from heatward.texts import Texts
 from heatward.weather.days import to_date
 
@@ -50,7 +51,7 @@ def explain(
         **{f"threshold{n}": round(float(value), 4) for n, value in enumerate(thresholds.values, 1)},
         "last_observed": to_date(observed[-1]) if len(observed) else None,
         "notes": text.join(_notes(forecast, humid_scheme, text) + model_notes) or None,
-        "forecasts": text("forecasts.none"),
+        "forecasts": _forecasts_used(forecast, text),
     }
     rows = []
     for number, horizon in enumerate(HORIZONS):
@@ -80,10 +81,28 @@ def explain(
 
 def _reason(forecast: SiteForecast, horizon: int, text: Texts) -> str:
     history, as_of, lag = forecast.history, int(forecast.as_of[0]), int(forecast.lags[0])
-    if lag == UNKNOWN:
-        return _why_unknown(history, as_of, text)
     if forecast.prediction.levels[0, horizon] == UNKNOWN:
-        return text("reason.unseen_season")
+        return (
+            _why_unknown(history, as_of, text) if lag == UNKNOWN else text("reason.unseen_season")
+        )
+    days = HORIZONS[horizon].days
+    if (
+        history.guidance
+        and (reached := history.guidance.reaches(forecast.as_of)[0, days]).any()
+        and (horizon < 2 or lag == UNKNOWN)
+    ):
+        expected = np.where(reached, forecast.prediction.daily["expected"][0, days], np.nan)
+        if np.isfinite(expected).any():
+            peak, thresholds = int(np.nanargmax(expected)), history.site.thresholds
+            date = text.date(to_date(as_of + HORIZONS[horizon].first + peak))
+            return text(
+                "reason.forecast",
+                index=text(f"index.{thresholds.variable}"),
+                value=expected[peak],
+                date=date,
+            ) + _yellow_start(thresholds, text)
+    if lag == UNKNOWN:
+        return text("note.forecast_alone")
     if horizon > 0:
         issued = max(forecast.prediction.levels[0, horizon] - 1, 0)
         chance = forecast.prediction.chances[0, horizon, issued]
@@ -103,10 +122,36 @@ def _reason(forecast: SiteForecast, horizon: int, text: Texts) -> str:
     if "usual" in daily and np.isfinite(departure := latest - daily["usual"][0, 0]):
         side = "usual" if abs(departure) < 1 else "above" if departure > 0 else "below"
         fact += text(f"reason.latest_{side}", by=abs(departure))
+    return fact + _yellow_start(thresholds, text)
+
+
+def _forecasts_used(forecast: SiteForecast, text: Texts) -> str:
+    guidance, as_of = forecast.history.guidance, int(forecast.as_of[0])
+    if not guidance or not (reached := guidance.reaches(forecast.as_of)[0, :LAST_DAY]).any():
+        return text("forecasts.none")
+    if (forecast.prediction.levels == UNKNOWN).all():
+        return text("forecasts.none")
+    ages = guidance.age[as_of - guidance.first, :LAST_DAY]
+    runs = [
+        text(
+            "forecasts.run",
+            source=guidance.source,
+            date=to_date(as_of + 1 - age).isoformat(),
+            age=age,
+            last=np.flatnonzero(reached & (ages == age))[-1] + 1,
+        )
+        for age in np.unique(ages[reached])
+    ]
+    if not guidance.trusted[as_of - guidance.first, :LAST_DAY][reached][0]:
+        runs.append(text("forecasts.distrusted"))
+    return text.join(runs + [text("forecasts.unverified")] * bool(reached[8:].any()))
+
+
+def _yellow_start(thresholds: Thresholds, text: Texts) -> str:
     if thresholds.index == "ehf":
-        return fact + text("reason.ehf_start", value=thresholds.ehf_t95_c)
+        return text("reason.ehf_start", value=thresholds.ehf_t95_c)
     rule = "reason.run_start" if thresholds.run_days[0] > 1 else "reason.start"
-    return fact + text(rule, value=thresholds.values[0], days=thresholds.run_days[0])
+    return text(rule, value=thresholds.values[0], days=thresholds.run_days[0])
 
 
 def _why_unknown(history: History, as_of: int, text: Texts) -> str:
@@ -132,7 +177,8 @@ def _notes(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[str]
     if humid_scheme and thresholds.index == "tmax":
         notes.append(text("note.no_humidity"))
     if lag == UNKNOWN:
-        return notes
+        warned = (forecast.prediction.levels != UNKNOWN).any()
+        return notes + [text("note.forecast_alone")] * bool(warned)
     recent = history.record.between(as_of - lag - 59, as_of - lag)
     last_day = text.date(to_date(recent.last))
     if lag:

@@ -1,7 +1,7 @@
 """The Python interface to warnings."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -13,13 +13,16 @@ from heatward.forecast.explain import DETAIL_COLUMNS, explain, explain_refusal
 from heatward.forecast.frames import curves_frame, daily_frame, predictions_frame, unknown_rows
 from heatward.forecast.models import find_model, make_model, require_daily
 from heatward.forecast.models.base import Settings
+from heatward.forecast.numerical.fusion import LEARNING_DAYS
 from heatward.progress import track
 from heatward.risk.levels import UNKNOWN
 from heatward.risk.schemes import BUILT_IN, HUMID_INDICES, Scheme, find_scheme
 from heatward.storage import PathLike
 from heatward.texts import Texts
 from heatward.weather.days import DateLike, to_date, to_day, yesterday
+from heatward.weather.forecast_files import ForecastSource, load_forecasts
 from heatward.weather.record import Record, Weather
+from heatward.weather.runs import Runs
 from heatward.weather.sources import Source, load_reference, load_weather
 
 FILE_KIND, FORMAT_VERSION = "model", 1
@@ -53,6 +56,7 @@ class Forecaster:
         find_model(model)  # a wrong name fails before any work
         self._engine: Engine | None = None
         self._cma: Engine | None = None
+        self._runs: dict[str, Runs] = {}
 
     @property
     def engine(self) -> Engine:
@@ -61,14 +65,25 @@ class Forecaster:
         return self._engine
 
     def fit(
-        self, weather: Source, until: DateLike | None = None, *, reference: Source | None = None
+        self,
+        weather: Source,
+        until: DateLike | None = None,
+        *,
+        reference: Source | None = None,
+        forecasts: ForecastSource = None,
     ) -> Self:
         """Learn from the days up to and including `until` (default: yesterday).
 
         `reference` is a longer record nearby, or the name of a place, whose past the sites borrow.
+        Past `forecasts` are kept, so that later warnings know their errors.
         """
         weather = load_weather(weather)
         last = min(_as_of(record, until) for record in weather.records.values())
+        self._runs = {}
+        self._runs = {
+            site: runs.between(last - LEARNING_DAYS, last + 1)
+            for site, runs in self._all_runs(forecasts, weather).items()
+        }
         lender = None if reference is None else load_reference(reference, to_date(last))
         training = Training.prepare(weather, self.scheme, last, lender).require_a_site()
         self._engine = Engine.train(training, self.model, make_model(self.model, self.settings))
@@ -84,45 +99,78 @@ class Forecaster:
         return self
 
     def warn(
-        self, weather: Source, as_of: DateLike | None = None, *, lang: str = "en"
+        self,
+        weather: Source,
+        as_of: DateLike | None = None,
+        *,
+        forecasts: ForecastSource = None,
+        lang: str = "en",
     ) -> pl.DataFrame:
         """Three rows a site, one for each horizon. A null `level` means unknown, not normal."""
-        return self.bulletin(weather, as_of, lang=lang).warnings
+        return self.bulletin(weather, as_of, forecasts=forecasts, lang=lang).warnings
 
-    def outlook(self, weather: Source, as_of: DateLike | None = None) -> pl.DataFrame:
+    def outlook(
+        self, weather: Source, as_of: DateLike | None = None, *, forecasts: ForecastSource = None
+    ) -> pl.DataFrame:
         """Mean and 80 % band of tmax, tmin and stress for days 1 to 30."""
         require_daily(self.model)
-        return self.bulletin(weather, as_of).daily
+        return self.bulletin(weather, as_of, forecasts=forecasts).daily
 
     def bulletin(
-        self, weather: Source, as_of: DateLike | None = None, *, lang: str = "en"
+        self,
+        weather: Source,
+        as_of: DateLike | None = None,
+        *,
+        forecasts: ForecastSource = None,
+        lang: str = "en",
     ) -> Bulletin:
         """The warnings and the daily outlook from one pass."""
         weather, text, engine = load_weather(weather), Texts(lang), self.engine
-        refusals = self._refusals(weather)
+        refusals, runs = self._refusals(weather), self._all_runs(forecasts, weather)
         names = list(dict.fromkeys([*weather.records, *weather.problems]))
-        days, chances, levels, details, forecasts = [], [], [], [], []
-        for name in track(names, "Warning"):
-            record = weather.records.get(name)
-            days.append(np.array([_as_of(record, as_of)]))
-            if record is None or name in refusals:
-                (chance, level), rows = unknown_rows(1), explain_refusal(refusals[name], text)
-            else:
-                forecasts.append(forecast := self._forecast(engine, record, int(days[-1][0])))
+        days = {name: _as_of(weather.records.get(name), as_of) for name in names}
+        served = [record for name, record in weather.records.items() if name not in refusals]
+        made = _forecasts(engine, served, days, runs)
+        beside = _forecasts(self._cma, served, days, runs) if self._cma else {}
+        chances, levels, details = [], [], []
+        for name in names:
+            if forecast := made.get(name):
                 chance, level = forecast.prediction.chances, forecast.prediction.levels
                 rows = explain(
                     forecast, self.scheme.index in HUMID_INDICES, engine.model.notes(text), text
                 )
+            else:
+                (chance, level), rows = unknown_rows(1), explain_refusal(refusals[name], text)
             chances.append(chance)
             levels.append(level)
-            simulated = record is not None and record.place.simulated
-            about = {"model": self.model, "scheme": self.scheme.name, "simulated": simulated}
-            beside = self._cma_levels(record, int(days[-1][0]))
-            details += [row | about | cma for row, cma in zip(rows, beside, strict=True)]
-        warnings = predictions_frame(names, days, chances, levels)
-        return Bulletin(
-            warnings.hstack(pl.DataFrame(details, DETAIL_COLUMNS)), daily_frame(forecasts)
+            simulated = name in weather.records and weather.records[name].place.simulated
+            about = {
+                "model": self.model,
+                "scheme": self.scheme.name,
+                "simulated": simulated,
+                "shows_cma": name in beside,
+            }
+            cma = beside[name].prediction.levels[0].tolist() if name in beside else [UNKNOWN] * 3
+            details += [
+                row | about | {"cma_level": None if own == UNKNOWN else own}
+                for row, own in zip(rows, cma, strict=True)
+            ]
+        warnings = predictions_frame(
+            names, [np.array([days[name]]) for name in names], chances, levels
         )
+        return Bulletin(
+            warnings.hstack(pl.DataFrame(details, DETAIL_COLUMNS)), daily_frame(list(made.values()))
+        )
+
+    def _all_runs(self, forecasts: ForecastSource, weather: Weather) -> dict[str, Runs]:
+        if forecasts is None:
+            return self._runs
+        require_daily(self.model)
+        new = load_forecasts(forecasts, weather.records)
+        return self._runs | {
+            site: self._runs[site].updated_by(runs) if site in self._runs else runs
+            for site, runs in new.items()
+        }
 
     def _refusals(self, weather: Weather) -> dict[str, str]:
         refusals = dict(weather.problems)
@@ -138,31 +186,17 @@ class Forecaster:
             raise HeatwardError(refusals[next(iter(weather.records))])
         return refusals
 
-    def _forecast(self, engine: Engine, record: Record, as_of: int) -> SiteForecast:
-        if as_of < engine.trained_to:
-            raise HeatwardError(
-                f"The model has learned from days up to {to_date(engine.trained_to)}, so it "
-                "cannot replay "
-                f"{to_date(as_of)}. Train it only up to that day (--until, or fit(until=...))."
-            )
-        return engine.forecast(engine.history(record, as_of), np.array([as_of]))
-
-    def _cma_levels(self, record: Record | None, as_of: int) -> list[dict[str, Any]]:
-        if self._cma is None or record is None or record.site not in self._cma.sites:
-            return [{"shows_cma": False}] * 3
-        levels = self._forecast(self._cma, record, as_of).prediction.levels[0].tolist()
-        return [
-            {"shows_cma": True, "cma_level": None if level == UNKNOWN else level}
-            for level in levels
-        ]
-
     @property
     def curves(self) -> pl.DataFrame:
         """Losses by epoch or boosting round, for the models that train in rounds."""
         return curves_frame({self.model: self.engine.model.curves()})
 
     def save(self, path: PathLike) -> None:
-        saved = {"main": self.engine.to_saved(), "cma": self._cma.to_saved() if self._cma else None}
+        saved = {
+            "main": self.engine.to_saved(),
+            "cma": self._cma.to_saved() if self._cma else None,
+            "runs": self._runs,
+        }
         storage.save(path, FILE_KIND, FORMAT_VERSION, saved)
 
     @classmethod
@@ -176,7 +210,28 @@ class Forecaster:
         forecaster = cls(engine.model_name, engine.scheme)
         forecaster.settings, forecaster._engine = engine.model.settings, engine
         forecaster._cma = Engine.from_saved(saved["cma"], here) if saved["cma"] else None
+        forecaster._runs = storage.rebuild(dict[str, Runs], saved["runs"])
         return forecaster
+
+
+def _forecasts(
+    engine: Engine, records: list[Record], days: dict[str, int], runs: dict[str, Runs]
+) -> dict[str, SiteForecast]:
+    histories = [
+        engine.history(record, days[record.site])
+        for record in records
+        if record.site in engine.sites
+    ]
+    first = min((history.record.last for history in histories), default=engine.trained_to)
+    if first < engine.trained_to:
+        raise HeatwardError(
+            f"The model has learned from days up to {to_date(engine.trained_to)}, so it cannot "
+            f"replay {to_date(first)}. Train it only up to that day (--until, or fit(until=...))."
+        )
+    return {
+        history.name: engine.forecast(history, np.array([history.record.last]))
+        for history in track(engine.guided(histories, runs, first), "Warning")
+    }
 
 
 def _as_of(record: Record | None, asked: DateLike | None) -> int:

@@ -45,6 +45,14 @@ class Outlook:
             self, origins=self.origins[rows], centre=self.centre[rows], scale=self.scale[rows]
         )
 
+    def blinded(self, rows: Bools) -> Self:
+        """In these rows, the climate alone."""
+        return replace(
+            self,
+            centre=np.where(rows[:, None], 0, self.centre),
+            scale=np.where(rows[:, None], 1, self.scale),
+        )
+
     def chance_of_reaching(self, value: float) -> Floats:
         start = self.origins.min() + 1
         days = np.arange(start, self.origins.max() + LEADS + 1)

@@ -88,8 +88,9 @@ class Paths:
 
     def _reached_ehf(self, outlook: Outlook) -> list[Bits]:
         past = self._past(outlook.origins, EHF_DAYS + max(self.thresholds.run_days))
-        stand_in = np.repeat(np.nanmean(past, axis=1, keepdims=True), past.shape[1], axis=1)
-        stand_in[:, -3:] = past[:, -1:]
+        days = outlook.origins[:, None] + np.arange(1 - past.shape[1], 1)
+        stand_in = outlook.climate.usual(outlook.variable, days)
+        stand_in[:, -3:] = np.where(np.isnan(past[:, -1:]), stand_in[:, -3:], past[:, -1:])
         past = np.where(np.isnan(past), stand_in, past)
         rank = np.argsort(self.hottest_first, axis=1).T
         future = outlook.quantile(1 - (rank + 0.5) / self.count)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from heatward.risk.thresholds import Thresholds, fit_thresholds
 from heatward.weather.days import day_of_year, to_date, years_before
 from heatward.weather.quality import without_spikes
 from heatward.weather.record import Record
+
+if TYPE_CHECKING:
+    from heatward.forecast.numerical.guidance import Guidance
 
 REFERENCE_YEARS = 30
 MIN_TRAINING_DAYS = 30
@@ -48,6 +52,7 @@ class History:
 
     site: Site
     record: Record
+    guidance: "Guidance | None" = None
 
     @classmethod
     def of(cls, site: Site, record: Record) -> "History":

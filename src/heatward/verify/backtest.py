@@ -21,6 +21,7 @@ from heatward.risk.schemes import Scheme, find_scheme
 from heatward.storage import PathLike
 from heatward.verify.cases import Cases, case_scores, cases_by_horizon
 from heatward.weather.days import DateLike, to_date, to_day
+from heatward.weather.forecast_files import ForecastSource, load_forecasts
 from heatward.weather.sources import Source, load_reference, load_weather
 
 log = logging.getLogger(__name__)
@@ -107,6 +108,7 @@ def backtest(
     model: str | Sequence[str] = "auto",
     scheme: Scheme | PathLike = "local",
     reference: Source | None = None,
+    forecasts: ForecastSource = None,
     daily: bool = False,
     seed: int = 0,
     device: str = "auto",
@@ -120,6 +122,10 @@ def backtest(
     settings, first = Settings.of(seed, device, daily, checkpoint, weights), to_day(start) - 1
     models = _available(model.split(",") if isinstance(model, str) else model, settings)
     weather = load_weather(weather)
+    if forecasts is not None:
+        for name in models:
+            require_daily(name)
+    runs = {} if forecasts is None else load_forecasts(forecasts, weather.records)
     last = max(record.last for record in weather.records.values())
     if last <= first:
         raise HeatwardError(
@@ -138,12 +144,13 @@ def backtest(
     baselines = {name: make_model(name, settings) for name in BASELINES if name not in models}
     for name, untrained in (models | baselines).items():
         engine = Engine.train(training, name, untrained)
-        forecasts = [
-            engine.forecast(histories[site], np.arange(first, histories[site].record.last + 1))
-            for site in track(engine.sites, f"Replaying {name}")
+        guided = engine.guided([histories[site] for site in engine.sites], runs, first)
+        made = [
+            engine.forecast(history, np.arange(first, history.record.last + 1))
+            for history in track(guided, f"Replaying {name}")
         ]
         replays[name] = Replay(
-            engine.model, forecasts, dict.fromkeys(engine.refusals, np.arange(first, last + 1))
+            engine.model, made, dict.fromkeys(engine.refusals, np.arange(first, last + 1))
         )
         causes |= engine.refusals
     for cause in causes.values():

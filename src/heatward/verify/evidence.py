@@ -7,7 +7,8 @@ import polars as pl
 
 from heatward.arrays import Ints
 from heatward.forecast.engine import SiteForecast
-from heatward.risk.levels import HORIZONS, LEVELS, spells
+from heatward.forecast.numerical.selection import observed_ahead
+from heatward.risk.levels import HORIZONS, LAST_DAY, LEVELS, spells
 from heatward.verify.backtest import Backtest
 from heatward.verify.cases import Cases, measured_levels
 from heatward.verify.scores import confusion
@@ -183,4 +184,31 @@ def attention_table(result: Backtest) -> pl.DataFrame:
             ]
     return pl.DataFrame(
         rows, {"model": pl.String, "days_back": pl.Int64, "attention": pl.Float64}, orient="row"
+    )
+
+
+def leads_table(result: Backtest) -> pl.DataFrame:
+    """RMSE of tmax by day ahead, raw, from history alone and fused, on the same days."""
+    schema = {"day": pl.Int64, **dict.fromkeys(["raw", "history", "fused"], pl.Float64)}
+    parts = [pl.DataFrame(schema=schema)]
+    for forecast in result.replays[result.models[0]].forecasts:
+        history, daily = forecast.history, forecast.prediction.daily
+        if history.guidance and "tmax_history" in daily:
+            came = observed_ahead(history.record["tmax"], LAST_DAY)[
+                forecast.as_of - history.record.first
+            ]
+            raw = history.guidance.raw_tmax[forecast.as_of - history.guidance.first, :LAST_DAY]
+            errors = [
+                (said - came).ravel() for said in (raw, daily["tmax_history"], daily["tmax_mean"])
+            ]
+            parts.append(
+                pl.DataFrame(
+                    [np.tile(np.arange(1, LAST_DAY + 1), len(came)), *errors], schema
+                ).drop_nans()
+            )
+    return (
+        pl.concat(parts)
+        .group_by("day")
+        .agg(pl.all().pow(2).mean().sqrt(), days=pl.len())
+        .sort("day")
     )

@@ -103,6 +103,7 @@ SPELLINGS = {
     ],
     "lat": ["lat", "latitude", "纬度"],
     "lon": ["lon", "lng", "longitude", "经度"],
+    "issued": ["issued", "issuedate", "issuetime", "issuedat", "起报时间", "发布日期"],
     "timezone": ["timezone", "tz"],
     "country": ["country", "countrycode"],
     **{name: [name] for name in ("simulated", "provider", "filled", "problem")},

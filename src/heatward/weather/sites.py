@@ -54,7 +54,7 @@ def to_weather(parts: list[Part], problems: dict[str, str], options: ReadOptions
 
 
 def build_record(site: str, parts: list[Part], options: ReadOptions) -> tuple[Record, Provenance]:
-    place, dropped = _place(parts, options), sum((part.dropped for part in parts), Counter[str]())
+    place, dropped = place_of(parts, options), sum((part.dropped for part in parts), Counter[str]())
     last_complete = yesterday(place.timezone)
     hourly, layers = [], []
     for part in (
@@ -148,7 +148,7 @@ def _lay(record: Record, name: str, days: Ints, given: Floats, lines: Ints, yiel
         )
 
 
-def _place(parts: list[Part], options: ReadOptions) -> Place:
+def place_of(parts: list[Part], options: ReadOptions) -> Place:
     given = {
         name: str(value).strip() for part in reversed(parts) for name, value in part.place.items()
     }

@@ -20,6 +20,7 @@ from heatward.weather.formats import read_members, read_sheet
 from heatward.weather.options import ReadOptions
 from heatward.weather.parts import Part, split_table
 from heatward.weather.record import Record, Weather
+from heatward.weather.runs import Runs
 from heatward.weather.sites import to_weather
 from heatward.weather.units import chosen_unit
 
@@ -59,6 +60,17 @@ def load_place(place: str, until: DateLike | None = None) -> Weather:
     weather = fetch_weather(place, None if until is None else to_day(until))
     log.warning("%s", Texts("en")("note.open-meteo"))
     return weather
+
+
+def place_forecasts(weather: Weather, *, refresh: bool = True) -> dict[str, Runs]:
+    """Open-Meteo's runs for fetched places. Without `refresh`, only those already kept."""
+    from heatward.weather.online.forecasts import fetch_runs
+
+    return {
+        site: runs
+        for site, record in weather.records.items()
+        if (runs := fetch_runs(record.place, refresh=refresh))
+    }
 
 
 def load_reference(reference: Source, until: DateLike | None = None) -> Record:

@@ -23,6 +23,7 @@ class Table:
 
     `when` are dates or times, and `utc_offset` their clock's, where None is the site's own.
     `place` holds cells or single values under `site`, `lat`, `timezone` and the like.
+    `variants` are a forecast's ensemble members or earlier runs, which stand in further columns.
     With `revisable`, where two files disagree the one that ends first, the checked one, wins.
     """
 
@@ -34,3 +35,4 @@ class Table:
     utc_offset: int | None = None
     filled: pl.Series | None = None
     revisable: bool = False
+    variants: dict[str, dict[str, Field]] = field(default_factory=dict)

@@ -34,5 +34,6 @@ def make_model(name: str, settings: Settings) -> Model:
 def require_daily(name: str) -> None:
     if not find_model(name).gives_daily:
         raise HeatwardError(
-            f"--model {name} gives level probabilities only. For a daily outlook, use --model auto."
+            f"--model {name} gives level probabilities only. For --daily or --forecasts, use "
+            "--model auto."
         )

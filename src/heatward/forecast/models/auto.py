@@ -1,18 +1,19 @@
 """The default model: a learning climate, ridge regressions, sample paths and fitted cut-offs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heatward.arrays import Floats, Ints
+from heatward.arrays import Bools, Floats, Ints
 from heatward.forecast.climate import Climate, fit_climate
 from heatward.forecast.decision import Decision, fit_decision
 from heatward.forecast.features import Features, build_features
 from heatward.forecast.models.base import DAILY_VARIABLES, Model, Prediction
+from heatward.forecast.numerical.guidance import fused_errors
 from heatward.forecast.outlook import Outlook
 from heatward.forecast.paths import Paths
-from heatward.forecast.regression import Regression, fit_regression
+from heatward.forecast.regression import LEAD, LEADS, Regression, fit_regression
 from heatward.forecast.site import MEMORY_DAYS, History, reference_years
 from heatward.progress import track
 from heatward.risk.levels import HORIZONS, LAST_DAY, UNKNOWN
@@ -95,38 +96,64 @@ class Auto(Model):
             yield fit, np.flatnonzero(period == number)
 
     def predict(self, history: History, as_of: Ints, lags: Ints) -> Prediction:
-        thresholds, decision = history.site.thresholds, self.state[history.name].decision
+        """With guidance, a lag may be UNKNOWN: that row rests on the numerical forecast alone."""
+        state, guidance, seed = self.state[history.name], history.guidance, self.settings.seed
+        variable = history.site.thresholds.variable
+        errors = state.fit.regressions[variable].errors
+        alone, lags = lags == UNKNOWN, lags.clip(0)
+        reached = guidance.reaches(as_of) if guidance else np.zeros((len(as_of), LEADS), bool)
+        fused: Bools = np.asarray(reached.any(axis=1))
+        paths = {
+            kind: Paths(history, (fused_errors(errors) if kind else errors).correlation, seed)
+            for kind in set(fused.tolist())
+        }
         chances = np.empty((len(as_of), len(HORIZONS), 3))
-        unseen = np.empty((len(as_of), LAST_DAY))
+        blind = np.empty((len(as_of), LEADS), bool)
         daily: dict[str, Floats] = {}
-        attention = []
-        errors = self.state[history.name].fit.regressions[thresholds.variable].errors
-        paths = Paths(history, errors.correlation, self.settings.seed)
-        for fit, rows in self.fits(history, as_of):
-            outlooks = self.outlooks(history, fit, (as_of - lags)[rows])
-            main = outlooks[thresholds.variable]
-            chances[rows] = decision.calibrate(paths.chances(main, lags[rows]))
-            unseen[rows] = fit.climate.unseen_days[
-                season_slot(as_of[rows, None] + np.arange(1, LAST_DAY + 1))
-            ]
-            if self.settings.daily:
-                for name, by_lead in _daily_columns(history, outlooks).items():
-                    by_day = np.take_along_axis(
-                        by_lead, lags[rows, None] + np.arange(LAST_DAY), axis=1
+        for fit, period in self.fits(history, as_of):
+            unseen = (
+                fit.climate.unseen_days[season_slot(as_of[period, None] + LEAD)] > MAX_UNSEEN_DAYS
+            )
+            blind[period] = unseen | alone[period, None]
+            if guidance:
+                blind[period] &= ~guidance.stands_alone(as_of[period])
+            for kind in set(fused[period].tolist()):
+                rows = period[fused[period] == kind]
+                outlooks = self.outlooks(history, fit, (as_of - lags)[rows])
+                extra = {}
+                if guidance and kind:
+                    outlooks = {
+                        name: outlook.blinded(alone[rows]) for name, outlook in outlooks.items()
+                    }
+                    extra = (
+                        {"tmax_history": outlooks["tmax"].band()[0]} if self.settings.daily else {}
                     )
-                    daily.setdefault(name, np.full(unseen.shape, np.nan))[rows] = by_day
-            if main.attention is not None:
-                attention.append(main.attention)
-        levels = decision.level(chances)
-        # In a season that the record has never seen, the model may warn but cannot clear.
-        blind = np.array(
-            [unseen[:, horizon.days].max(axis=1) > MAX_UNSEEN_DAYS for horizon in HORIZONS]
-        ).T
-        levels[blind & (levels == 0)] = UNKNOWN
-        for column in daily.values():
-            column[unseen > MAX_UNSEEN_DAYS] = np.nan
-        if attention:
-            daily["attention"] = np.concatenate(attention)
+                    outlooks = {
+                        name: guidance.fuse(outlook, lags[rows])
+                        for name, outlook in outlooks.items()
+                    }
+                main = outlooks[variable]
+                # With no observations, the season must not speak for days that no forecast reaches.
+                silenced = replace(
+                    main, centre=np.where(alone[rows, None] & blind[rows], -6, main.centre)
+                )
+                chances[rows] = state.decision.calibrate(paths[kind].chances(silenced, lags[rows]))
+                if self.settings.daily:
+                    for name, by_lead in (_daily_columns(history, outlooks) | extra).items():
+                        by_day = np.take_along_axis(
+                            by_lead, lags[rows, None] + np.arange(LAST_DAY), axis=1
+                        )
+                        daily.setdefault(name, np.full((len(as_of), LAST_DAY), np.nan))[rows] = (
+                            np.where(blind[rows, :LAST_DAY], np.nan, by_day)
+                        )
+                if main.attention is not None:
+                    daily.setdefault("attention", np.empty((len(as_of), main.attention.shape[1])))[
+                        rows
+                    ] = main.attention
+        levels = state.decision.level(chances)
+        # Over days of which it knows nothing, the model may warn but cannot clear.
+        partly = np.array([blind[:, horizon.days].any(axis=1) for horizon in HORIZONS]).T
+        levels[partly & (levels == 0)] = UNKNOWN
         return Prediction(chances, levels, daily)
 
     def outlooks(self, history: History, fit: Fit, origins: Ints) -> dict[str, Outlook]:
@@ -140,7 +167,7 @@ class Auto(Model):
         self, history: History, fit: Fit, origins: Ints
     ) -> Iterator[tuple[Features, Ints, Outlook]]:
         """Each variable's outlook from its regression, after the features and rows behind it."""
-        record = history.record.between(int(origins[0]) - MEMORY_DAYS, int(origins[-1]))
+        record = history.record.between(int(origins.min()) - MEMORY_DAYS, int(origins.max()))
         anomalies = fit.climate.anomalies(record).astype(np.float32)
         for name, regression in fit.regressions.items():
             features = build_features(fit.climate, name, record.days, anomalies)

@@ -169,3 +169,16 @@ def attention_figure(table: pl.DataFrame, text: Texts) -> Figure:
     axes.invert_xaxis()
     figure.legend(loc="outside right center")
     return figure
+
+
+def leads_figure(table: pl.DataFrame, text: Texts) -> Figure:
+    figure = Figure((WIDTH, 2.8))
+    axes = figure.subplots()
+    for number, name in enumerate(("fused", "raw", "history")):
+        axes.plot(
+            table["day"], table[name], label=text(f"report.column.{name}"), **series_style(number)
+        )
+    axes.set(xlabel=text("report.column.day"), ylabel=text("report.axis.rmse"), ylim=(0, None))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    figure.legend(loc="outside right center")
+    return figure

@@ -57,6 +57,7 @@ class _Report:
             "reliability": evidence.reliability_table(result),
             "hits": evidence.hits_table(result),
             "heatwaves": evidence.heatwaves_table(result),
+            "leads": evidence.leads_table(result),
             "curves": result.curves,
             "attention": evidence.attention_table(result),
         }
@@ -122,6 +123,8 @@ class _Report:
             ),
             self._section("sites", tables=[by_site]),
         ]
+        if len(leads := tables["leads"]):
+            sections.insert(2, self._section("leads", [figures.leads_figure(leads, text)], [leads]))
         if len(trained):
             sections.append(
                 self._section(

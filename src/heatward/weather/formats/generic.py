@@ -12,7 +12,17 @@ from heatward.weather.options import ReadOptions
 from heatward.weather.table import Field, Table
 from heatward.weather.units import UNITS, find_unit
 
-PLACE_COLUMNS = ("site", "lat", "lon", "timezone", "country", "simulated", "provider", "problem")
+PLACE_COLUMNS = (
+    "site",
+    "lat",
+    "lon",
+    "timezone",
+    "country",
+    "simulated",
+    "provider",
+    "problem",
+    "issued",
+)
 _BOTH_EXTREMES = (
     r"^\D*?(-?\d+(?:[.,]\d+)?)\s*([°℃℉CF]*)\s*[/~～至–-]\s*\D*?(-?\d+(?:[.,]\d+)?)\s*([°℃℉CF]*)\s*$"
 )

@@ -30,10 +30,12 @@ VARIABLES = {
 }
 
 
-def _field(sheet: Sheet, ours: str) -> Field | None:
+def _field(sheet: Sheet, ours: str, variant: str) -> Field | None:
     for pattern in VARIABLES[ours].split():
         for title, cells in zip(sheet.header, sheet.columns, strict=True):
-            if found := re.fullmatch(rf"{pattern.replace('_', '')}(?P<unit>.*)", squeezed(title)):
+            if found := re.fullmatch(
+                rf"{pattern.replace('_', '')}{variant}(?P<unit>.*)", squeezed(title)
+            ):
                 unit = find_unit(ours, found["unit"])
                 if unit or not found["unit"]:
                     return Field(cells.alias(title), unit)
@@ -42,7 +44,12 @@ def _field(sheet: Sheet, ours: str) -> Field | None:
 
 def _table(sheet: Sheet, location: Mapping[str, Any]) -> Table:
     """Its times all carry the one offset that was in force when they were downloaded."""
-    fields = {ours: field for ours in VARIABLES if (field := _field(sheet, ours))}
+    names = re.findall(r"member\d+|previousday\d+", " ".join(map(squeezed, sheet.header)))
+    variants = {
+        name: {ours: field for ours in VARIABLES if (field := _field(sheet, ours, name))}
+        for name in dict.fromkeys(["", *names])
+    }
+    fields = variants.pop("")
     when = sheet["time" if "time" in sheet else "date"]
     zone = str(location.get("timezone") or "GMT")
     place = {
@@ -56,14 +63,14 @@ def _table(sheet: Sheet, location: Mapping[str, Any]) -> Table:
     )
     if when.cast(pl.String).str.contains(r"^-?\d{9,10}$").all():
         when = pl.from_epoch(when.cast(pl.Int64) + (offset or 0))
-    return Table("Open-Meteo", when, fields, place, sheet.first_line, offset)
+    return Table("Open-Meteo", when, fields, place, sheet.first_line, offset, variants=variants)
 
 
 def _best(tables: list[Table]) -> Table:
     """Hours give true local days, but days serve better if only they have the humidity."""
 
     def merit(table: Table) -> tuple[bool, ...]:
-        names = table.fields.keys()
+        names = set(table.fields).union(*table.variants.values())
         return (
             bool(names & {"temp", "tmax"}),
             len(table.when) > 1,

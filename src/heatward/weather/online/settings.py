@@ -7,8 +7,20 @@ from typing import Self
 
 import platformdirs
 
-HOSTS = {"archive": "archive-api", "forecast": "api", "geocoding": "geocoding-api"}
-PATHS = {"archive": "/v1/archive", "forecast": "/v1/forecast", "geocoding": "/v1/search"}
+HOSTS = {
+    "archive": "archive-api",
+    "forecast": "api",
+    "geocoding": "geocoding-api",
+    "ensemble": "ensemble-api",
+    "previous_runs": "previous-runs-api",
+}
+PATHS = {
+    "archive": "/v1/archive",
+    "forecast": "/v1/forecast",
+    "geocoding": "/v1/search",
+    "ensemble": "/v1/ensemble",
+    "previous_runs": "/v1/forecast",
+}
 
 
 @dataclass(frozen=True)
