@@ -12,6 +12,10 @@ from polars.testing import assert_frame_equal
 from heatward import Forecaster, HeatwardError, storage
 from heatward.drift import DriftEnsemble, KLEnsemble
 from heatward.forecast.models import MODELS
+from heatward.weather.online.cache import Entry
+from heatward.weather.online.forecasts import Kept
+from heatward.weather.online.history import Download
+from heatward.weather.online.places import Found
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -96,3 +100,15 @@ def test_an_ensemble_of_format_1_still_gives_its_numbers(kind, tmp_path):
     expected = json.loads((FIXTURES / "ensembles_v1.json").read_text())
     found = kind.load(tmp_path / "model").predict_proba(expected["rows"])
     assert found == pytest.approx(np.array(expected[kind.__name__]), abs=1e-5)
+
+
+def test_a_cache_of_format_1_still_opens(tmp_path):
+    def opened(name, kind):
+        (tmp_path / name).write_bytes(
+            gzip.decompress((FIXTURES / f"cache_v1_{name}.gz").read_bytes())
+        )
+        return Entry(tmp_path / name).load(kind)
+
+    assert opened("geocoding", list[Found])[0].place.timezone == "Asia/Shanghai"
+    assert np.isfinite(opened("archive", Download).archive["tmax"]).sum() > 350
+    assert len(opened("forecast", Kept).runs.issued) > 90

@@ -13,6 +13,8 @@ from heatward import Forecaster, HeatwardError, backtest
 from heatward.verify.evidence import leads_table
 from heatward.weather.days import to_day
 from heatward.weather.forecast_files import load_forecasts
+from heatward.weather.options import ReadOptions
+from heatward.weather.sources import load_weather
 
 AS_OF, START = "2023-07-20", "2022-05-01"
 
@@ -175,28 +177,38 @@ def test_forecast_humidity_is_used(town, forecaster):
     assert humid["stress_mean"][1] > dry["stress_mean"][1] + 4
 
 
-def test_open_meteo_downloads_as_forecasts(tmp_path):
+def test_open_meteo_downloads_as_forecasts(town, tmp_path):
+    sites = load_weather(town.with_columns(lat=40.4, lon=-3.7)).records
     daily = {
         "time": ["2023-07-21", "2023-07-22"],
         "temperature_2m_max": [30, 31],
         "temperature_2m_max_member01": [34, 35],
     }
     (tmp_path / "ensemble.json").write_text(json.dumps({"daily": daily}))
-    runs = load_forecasts(tmp_path / "ensemble.json", ["town"])["town"]
+    runs = load_forecasts(tmp_path / "ensemble.json", sites)["town"]
     assert (runs.issued.tolist(), runs.values["tmax"][0, :2].tolist()) == (
         [to_day("2023-07-21")],
         [32, 33],
     )
     assert (
-        load_forecasts(tmp_path / "ensemble.json", ["town"], issued="2023-07-22")["town"].values[
+        load_forecasts(tmp_path / "ensemble.json", sites, issued="2023-07-22")["town"].values[
             "tmax"
         ][0, 0]
         == 33
     )
+    assert (
+        load_forecasts(one_run(AS_OF), sites, ReadOptions(units="F"))["town"].values["tmax"][0, 0]
+        == 40
+    )
+    (tmp_path / "far.json").write_text(
+        json.dumps({"latitude": 48.9, "longitude": 2.4, "daily": daily})
+    )
+    with pytest.raises(HeatwardError, match="far from the site"):
+        load_forecasts(tmp_path / "far.json", sites)
     hours = [f"2023-07-21T{hour:02d}:00,{hour},{hour + 1},{hour + 3}" for hour in range(24)]
     header = "time,temperature_2m,temperature_2m_previous_day1,temperature_2m_previous_day3"
     (tmp_path / "earlier.csv").write_text("\n".join([header, *hours]))
-    runs = load_forecasts(tmp_path / "earlier.csv", ["town"])["town"]
+    runs = load_forecasts(tmp_path / "earlier.csv", sites)["town"]
     assert runs.issued.tolist() == [to_day("2023-07-18"), to_day("2023-07-20")]
     assert runs.values["tmax"][[0, 1], [3, 1]].tolist() == [26, 24]
 
@@ -206,7 +218,7 @@ def test_open_meteo_downloads_as_forecasts(tmp_path):
     [
         (one_run(AS_OF).drop("issued"), "no issued column"),
         (one_run(AS_OF).with_columns(site=pl.lit("x")), "same names"),
-        (one_run(AS_OF, 95.0), "--units F"),
+        (one_run(AS_OF, 95.0), "unit in the header"),
     ],
 )
 def test_bad_forecasts_name_the_cause(town, forecaster, runs, cause):

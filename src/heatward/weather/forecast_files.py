@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,25 +22,28 @@ from heatward.weather.options import ReadOptions
 from heatward.weather.parts import Part, split_table
 from heatward.weather.quality import POSSIBLE, check_reading
 from heatward.weather.readings import local_seconds, to_days, within_days
+from heatward.weather.record import Place, Record
 from heatward.weather.runs import FORECAST_VARIABLES, Runs
 from heatward.weather.sites import place_of
 from heatward.weather.table import Field, Table
 
 log = logging.getLogger(__name__)
+FARTHEST_DEGREES = 1.5
 # A path, a pandas or polars frame, or runs by site.
 ForecastSource = Any
 
 
 def load_forecasts(
     source: ForecastSource,
-    sites: Collection[str],
+    sites: Mapping[str, Record],
     options: ReadOptions | None = None,
     issued: DateLike | None = None,
 ) -> dict[str, Runs]:
     """Runs by site. A file may leave out a lone site's name, or with `issued` its date."""
     if isinstance(source, Mapping):
         return dict(source)
-    options = replace(options or ReadOptions(), columns={})
+    # The station's --units F would turn a hot forecast in °C into a cold one.
+    options = replace(options or ReadOptions(), columns={}, units=None, site=None)
     is_path = isinstance(source, str | os.PathLike)
     name = Path(source).name if is_path else "the forecast table"
     try:
@@ -58,6 +61,8 @@ def load_forecasts(
                     raise HeatwardError(
                         "names no site, and the weather has several. Add a site column."
                     )
+                if not site:
+                    _check_distance(table, next(iter(sites.values())).place)
                 by_site.setdefault(site or next(iter(sites)), []).append(rows)
         if by_site.keys().isdisjoint(sites):
             raise HeatwardError(
@@ -71,6 +76,22 @@ def load_forecasts(
         for site, rows in by_site.items()
         if site in sites
     }
+
+
+def _check_distance(table: Table, place: Place) -> None:
+    lat, lon = (table.place.get(name) for name in ("lat", "lon"))
+    if (
+        place.lat is not None
+        and place.lon is not None
+        and isinstance(lat, str | float)
+        and isinstance(lon, str | float)
+    ):
+        east = ((float(lon) - place.lon + 180) % 360 - 180) * np.cos(np.radians(place.lat))
+        if np.hypot(float(lat) - place.lat, east) > FARTHEST_DEGREES:
+            raise HeatwardError(
+                f"is for {lat},{lon}, far from the site at {place.lat},{place.lon}. Download the "
+                "site's own."
+            )
 
 
 def forecast_rows(
@@ -130,7 +151,11 @@ def _issue_times(table: Table, options: ReadOptions) -> pl.Series:
 
 
 def _days(part: Part, options: ReadOptions) -> pl.DataFrame:
-    check_reading(part.values, converted=bool(part.conversions))
+    check_reading(
+        part.values,
+        converted=bool(part.conversions),
+        remedy="Name their unit in the header, as in tmax (°F).",
+    )
     days, values = part.stamps.seconds // DAY, part.values
     if "tmax" not in values:
         if "issued" in values or not within_days(part.stamps):

@@ -44,7 +44,7 @@ def missing_codes(variable: str, values: Floats, unit: Conversion) -> Bools:
     return np.isin(values, within) if within else np.zeros(1, bool)
 
 
-def check_reading(values: dict[str, Floats], *, converted: bool) -> None:
+def check_reading(values: dict[str, Floats], *, converted: bool, remedy: str | None = None) -> None:
     """Refuse values that suggest a wrong unit or swapped columns."""
     for name in values.keys() & {*TEMPERATURES, "temp"}:
         column, highest = values[name], POSSIBLE.get(name, POSSIBLE["tmax"])[1]
@@ -58,7 +58,9 @@ def check_reading(values: dict[str, Floats], *, converted: bool) -> None:
                 if converted
                 else "Give --units F, --units K or --units tenths."
             )
-            raise HeatwardError(f"its temperatures reach {hottest:g}, which is not °C. {advice}")
+            raise HeatwardError(
+                f"its temperatures reach {hottest:g}, which is not °C. {remedy or advice}"
+            )
     if "tmax" not in values:
         return
     tmax = values["tmax"][np.isfinite(values["tmax"])]

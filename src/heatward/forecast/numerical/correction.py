@@ -21,6 +21,8 @@ BIAS_PRIOR_DAYS, LEAD_BIAS_PRIOR_DAYS, VARIANCE_PRIOR_DAYS, SPREAD_PRIOR_DAYS = 
 # In days of evidence: for the forecast's weight, then for each lesser input.
 WEIGHT_PRIOR_DAYS, OTHERS_PRIOR_DAYS = 20.0, 110.0
 POOLED_SITES = 4
+COOL_CASE = 0.1
+LATELY_HALF_LIFE = 20
 
 
 def _fade(half_life: float, updated: Floats) -> Floats:
@@ -69,11 +71,12 @@ class Fused:
 
 
 def learn_weights(
-    inputs: Floats, outcome: Floats, lead: Ints, spread: Floats, handicap: Floats
+    inputs: Floats, outcome: Floats, lead: Ints, spread: Floats, warmth: Floats, handicap: Floats
 ) -> Fused:
     """Bayesian regression for each site and true lead, whose prior is what the other sites show.
 
     `inputs[..., 0]` is the forecast less the history's centre; `outcome` the same for what came.
+    Cases count by their `warmth`, as a forecast that is good in winter may not be in humid heat.
     `handicap` is 1 for a site's variable that the forecast gives only indirectly, else 0.
     """
     sites, times, _, width = inputs.shape
@@ -91,14 +94,19 @@ def learn_weights(
     fused = Fused(np.full(outcome.shape, np.nan), np.ones(outcome.shape), np.zeros(outcome.shape))
     usual_variance, relative_spread = np.ones(outcome.shape), np.zeros(outcome.shape)
     due, site = np.isfinite(_matured(np.where(covered, outcome, np.nan))), np.arange(sites)[:, None]
+    offered, lately = np.zeros(outcome.shape), np.zeros((2, sites))
     for time in range(times):
         if due[:, time].any():
             where, day = np.nonzero(due[:, time])
             case = where, time - day - 1, day
             cell, x, y = (where, lead[case]), inputs[case], outcome[case]
-            kept = 0.5 ** (1 / WEIGHT_HALF_LIFE)
-            products[cell] = kept * products[cell] + x[:, :, None] * x[:, None]
-            moments[cell] = kept * moments[cell] + (x * y[:, None])[..., None]
+            counts = COOL_CASE + (1 - COOL_CASE) * warmth[case]
+            kept, counted = (
+                0.5 ** (counts / WEIGHT_HALF_LIFE)[:, None, None],
+                (counts[:, None] * x)[..., None],
+            )
+            products[cell] = kept * products[cell] + counted * x[:, None]
+            moments[cell] = kept * moments[cell] + counted * y[:, None, None]
             error, width_said = np.minimum((y - fused.shift[case]) ** 2, 9), relative_spread[case]
             surprise = np.minimum(error / usual_variance[case], 9) - 1
             new = [
@@ -108,7 +116,15 @@ def learn_weights(
                 width_said * surprise,
                 width_said**2,
             ]
-            tally[:, *cell] = 0.5 ** (1 / VARIANCE_HALF_LIFE) * tally[:, *cell] + new
+            tally[:, *cell] = 0.5 ** (counts / VARIANCE_HALF_LIFE) * tally[
+                :, *cell
+            ] + counts * np.array(new)
+            # A quick check on top of the slow weights: has it beaten the history lately?
+            lately *= _fade(LATELY_HALF_LIFE, due[:, time].any(axis=1))
+            lately += [
+                np.bincount(where, 0.7**day * np.minimum(miss**2, 9), sites)
+                for miss in (y - offered[case], y)
+            ]
         if not covered[:, time].any():
             continue
         # Sites share their weather, so the others count as a few sites at most.
@@ -121,6 +137,8 @@ def learn_weights(
         weights[..., 0] = weights[..., 0].clip(0, 1.1)
         # A forecast that has lost its weight brings nothing else with it either.
         trust = (3 * weights[..., 0] / prior[..., 0] - 0.4).clip(0, 1)
+        offered[:, time] = (weights[site, lead[:, time]] * inputs[:, time]).sum(axis=-1)
+        trust *= ((1.1 - (lately[0] + 5) / (lately[1] + 10)) / 0.2).clip(0, 1)[:, None]
         cases, errors, spreads, link, link_weight = tally
         others = (errors.sum(axis=0) - errors + VARIANCE_PRIOR_DAYS * prior_variance) / (
             cases.sum(axis=0) - cases + VARIANCE_PRIOR_DAYS
@@ -136,8 +154,6 @@ def learn_weights(
         fused.variance[:, time] = usual_variance[:, time] * (
             1 + earned[cell] * relative_spread[:, time]
         )
-        fused.shift[:, time] = np.where(
-            covered[:, time], trust[cell] * (weights[cell] * inputs[:, time]).sum(axis=-1), np.nan
-        )
+        fused.shift[:, time] = np.where(covered[:, time], trust[cell] * offered[:, time], np.nan)
         fused.trust[:, time] = trust[cell]
     return fused

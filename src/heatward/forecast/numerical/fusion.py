@@ -19,6 +19,7 @@ from heatward.forecast.regression import LEAD, LEADS
 from heatward.forecast.site import History
 from heatward.risk.levels import UNKNOWN
 from heatward.risk.schemes import HUMID_INDICES
+from heatward.weather.days import season_slot
 from heatward.weather.runs import Runs
 
 LEARNING_DAYS = 1100
@@ -55,6 +56,7 @@ class _Alone:
     centre: Floats
     spread: Floats
     usual: Floats
+    warmth: Floats
 
 
 def _from_history(model: Auto, history: History, as_of: Ints, needed: Ints) -> dict[str, _Alone]:
@@ -65,10 +67,11 @@ def _from_history(model: Auto, history: History, as_of: Ints, needed: Ints) -> d
         rows = needed[rows]
         day = np.minimum(LEAD - 1 + lag[rows, None], LEADS - 1)
         for _, _, outlook in model.unrefined(history, fit, (as_of - lag)[rows]):
-            alone = made.setdefault(outlook.variable, np.full((3, len(as_of), LEADS), np.nan))
+            alone = made.setdefault(outlook.variable, np.full((4, len(as_of), LEADS), np.nan))
             arrays = [
                 *in_degrees(outlook.blinded(lags[rows] == UNKNOWN)),
                 fit.climate.usual(outlook.variable, outlook.days),
+                fit.climate.warmth[season_slot(outlook.days)],
             ]
             alone[:, rows] = [np.take_along_axis(array, day, axis=1) for array in arrays]
     return {name: _Alone(*arrays) for name, arrays in made.items()}
@@ -116,10 +119,10 @@ def _guide(
 
     results: list[dict[str, tuple[Floats, Floats, Floats]]] = [{} for _ in histories]
     for name in sorted({name for own in alone for name in own}):
-        absent = _Alone(*np.full((3, len(as_of), LEADS), np.nan))
-        centre, spread, usual = (
+        absent = _Alone(*np.full((4, len(as_of), LEADS), np.nan))
+        centre, spread, usual, warmth = (
             np.array([getattr(own.get(name, absent), part)[:, :days] for own in alone])
-            for part in ("centre", "spread", "usual")
+            for part in ("centre", "spread", "usual", "warmth")
         )
         said, came = np.array([own[name] for own in variables]), observed(name)
         if name not in ("tmax", "tmin"):
@@ -137,6 +140,7 @@ def _guide(
             (came - centre) / spread,
             lead,
             forecast("spread"),
+            warmth,
             np.full(len(histories), float(name in HUMID_INDICES)),
         )
         for site, own in enumerate(results):

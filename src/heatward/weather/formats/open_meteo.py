@@ -81,8 +81,8 @@ def _best(tables: list[Table]) -> Table:
     best = max(tables, key=merit, default=None)
     if best is None or not merit(best)[0]:
         raise NotWeatherError(
-            "is from Open-Meteo, but has neither temperature_2m nor temperature_2m_max. Download "
-            "one of them, from a single model."
+            "has neither temperature_2m nor temperature_2m_max. Download one from Open-Meteo, "
+            "for a single model."
         )
     return best
 
