@@ -100,6 +100,14 @@ def test_a_stuck_station_becomes_unknown_not_normal(town):
     )
 
 
+def test_a_stuck_hygrometer_is_replaced_by_an_estimate(town):
+    hot = changed(town, "2023-07-18", "2023-07-20", tmax=34.5, tmin=26.0)
+    stuck = changed(hot, "2023-06-01", "2023-07-20", dewpoint=2.0)
+    rows = Forecaster().fit(stuck, "2023-07-20").warn(stuck, "2023-07-20")
+    assert rows["level"][0] >= 2
+    assert "Humidity is estimated" in rows["notes"][0]
+
+
 def test_a_past_spike_is_blanked_but_the_newest_reading_is_kept(town):
     spiked = changed(
         changed(town, "2020-07-10", "2020-07-10", tmax=57.0), "2023-12-31", "2023-12-31", tmax=39.0

@@ -137,4 +137,10 @@ def clean(values: dict[str, Floats]) -> Counter[str]:
     stuck = _stuck(tmax, tmin)
     done["days of a stuck thermometer blanked"] = int(stuck.sum())
     tmax[stuck] = tmin[stuck] = tmean[stuck] = np.nan
+    for name in ("dewpoint", "rh"):
+        run = _days_unchanged(values[name])
+        # Fog can hold a hygrometer at 100 % for weeks, and a first run may be made up.
+        stuck = (run >= 2 * STUCK_DAYS) & (run <= np.arange(len(run))) & (values[name] < 99)
+        done["days of a stuck hygrometer blanked"] += int(stuck.sum())
+        values[name][stuck] = np.nan
     return +done
