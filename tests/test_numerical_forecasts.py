@@ -99,6 +99,12 @@ def test_warn_a_saved_model_and_a_backtest_agree(town, tmp_path):
     assert_frame_equal(warned.select(PREDICTION), replay, abs_tol=1e-6)
 
 
+def test_a_run_of_zeros_changes_nothing(town, forecaster):
+    assert forecaster.warn(town, AS_OF, forecasts=one_run("2023-07-21", 0.0)).equals(
+        forecaster.warn(town, AS_OF)
+    )
+
+
 def test_a_stale_run_counts_at_its_true_lead(town, forecaster):
     fresh, stale = (
         forecaster.bulletin(town, AS_OF, forecasts=one_run(issued, leads=10))

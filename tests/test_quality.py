@@ -108,6 +108,11 @@ def test_a_stuck_hygrometer_is_replaced_by_an_estimate(town):
     assert "Humidity is estimated" in rows["notes"][0]
 
 
+def test_a_logger_that_writes_zeros_in_summer_is_unknown(town):
+    dead = changed(town.drop("tmin", "dewpoint"), "2023-07-18", "2023-07-20", tmax=0.0)
+    assert Forecaster().fit(dead, "2023-07-20").warn(dead, "2023-07-20")["level"].null_count() == 3
+
+
 def test_a_past_spike_is_blanked_but_the_newest_reading_is_kept(town):
     spiked = changed(
         changed(town, "2020-07-10", "2020-07-10", tmax=57.0), "2023-12-31", "2023-12-31", tmax=39.0

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from heatward.arrays import Bools, Floats, Ints, shifted
+from heatward.arrays import Bools, Floats, Ints, shifted, trailing
 from heatward.errors import HeatwardError
 from heatward.weather.record import TEMPERATURES, Record
 from heatward.weather.units import TENTHS, Conversion
@@ -30,6 +30,7 @@ MISSING_CODES = (
 HOT_C = 27.0
 STUCK_DAYS = 5
 SPIKE_C = 14.0
+COLLAPSE_C = 20.0
 
 
 def missing_codes(variable: str, values: Floats, unit: Conversion) -> Bools:
@@ -92,6 +93,13 @@ def _stuck(tmax: Floats, tmin: Floats) -> Bools:
     return run >= np.where(run > np.arange(len(run)), 45, limit)
 
 
+def _collapsed(tmax: Floats) -> Bools:
+    """A plunge from a warm week, and the days that repeat it: loggers write 0 when they fail."""
+    coolest = shifted(trailing(np.fmin, tmax, 7, np.nan), 1)
+    plunged = (coolest >= COLLAPSE_C) & (tmax <= coolest - COLLAPSE_C)
+    return plunged[np.arange(len(tmax)) - _days_unchanged(tmax) + 1] if plunged.any() else plunged
+
+
 def without_spikes(record: Record) -> Record:
     """Blank a tmax far from both neighbours and from the month around it.
 
@@ -134,6 +142,7 @@ def clean(values: dict[str, Floats]) -> Counter[str]:
     blank("tmin", crossed)
     blank("tmean", (tmean > tmax + 5) | (tmean < tmin - 5))
     blank("dewpoint", values["dewpoint"] > tmax + 5)
+    blank("tmax", _collapsed(tmax))
     stuck = _stuck(tmax, tmin)
     done["days of a stuck thermometer blanked"] = int(stuck.sum())
     tmax[stuck] = tmin[stuck] = tmean[stuck] = np.nan

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from heatward.arrays import Floats, Ints, trailing_mean, zero_filled
+from heatward.forecast.climate import Climate
 from heatward.forecast.models.auto import Auto
 from heatward.forecast.numerical.correction import latest_error, learn_weights, running_bias
 from heatward.forecast.numerical.guidance import Guidance, in_degrees
@@ -24,6 +25,7 @@ from heatward.weather.runs import Runs
 
 LEARNING_DAYS = 1100
 SITES_AT_ONCE = 50
+COLDEST_ANOMALY = 7.0
 
 
 def with_guidance(
@@ -82,7 +84,10 @@ def _guide(
 ) -> dict[str, Guidance]:
     start = min(first, *(int(runs[history.name].issued[0]) - 1 for history in histories))
     as_of = np.arange(start, max(history.record.last for history in histories) + 1)
-    selected = [select(runs[history.name], as_of) for history in histories]
+    selected = [
+        select(_plausible(runs[history.name], model.state[history.name].fit.climate), as_of)
+        for history in histories
+    ]
     reached = np.array([np.isfinite(each.values["tmax"]) for each in selected])
     days = int(np.flatnonzero(reached.any(axis=(0, 1))).max(initial=0)) + 1
     records = [history.record.between(start, int(as_of[-1])) for history in histories]
@@ -156,6 +161,16 @@ def _guide(
         for history, each, own in zip(histories, selected, results, strict=True)
         if history.site.thresholds.variable in own
     }
+
+
+def _plausible(runs: Runs, climate: Climate) -> Runs:
+    """Zeros from a broken feed must not clear a heatwave before its errors have been learned."""
+    days = runs.issued[:, None] + np.arange(runs.values["tmax"].shape[1])
+    spread = climate.spread[climate.variables.index("tmax"), season_slot(days)]
+    absurd = runs.values["tmax"] < climate.usual("tmax", days) - COLDEST_ANOMALY * spread
+    return replace(
+        runs, values=runs.values | {"tmax": np.where(absurd, np.nan, runs.values["tmax"])}
+    )
 
 
 def _guidance(
