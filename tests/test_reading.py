@@ -190,3 +190,9 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, e
     except HeatwardError as error:
         outcome = "damaged.csv" in str(error)
     assert outcome
+
+
+def test_a_desert_record_in_celsius_read_as_fahrenheit_is_refused(read, town):
+    desert = town.select("date", tmax=pl.col("tmax") - pl.col("tmax").max() + 50)
+    with pytest.raises(HeatwardError, match="probably in °C"):
+        read(desert.write_csv(), units="F")

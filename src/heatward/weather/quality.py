@@ -65,7 +65,7 @@ def check_reading(values: dict[str, Floats], *, converted: bool, remedy: str | N
     if "tmax" not in values:
         return
     tmax = values["tmax"][np.isfinite(values["tmax"])]
-    if converted and len(tmax) and tmax.max() < 8 and (len(tmax) > 300 or tmax.max() < -90):
+    if converted and len(tmax) and tmax.max() < 12 and (len(tmax) > 300 or tmax.max() < -90):
         raise HeatwardError(
             f"once converted, tmax never passes {tmax.max():.0f} °C, so it was probably in °C "
             "already. Check the unit in the header or --units."
