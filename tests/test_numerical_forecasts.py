@@ -128,6 +128,13 @@ def test_a_dead_station_is_warned_from_a_fresh_forecast_alone(town, scheme):
     assert forecaster.warn(dead, AS_OF, forecasts=one_run("2023-07-19"))["level"].null_count() == 3
 
 
+def test_a_spell_that_starts_where_the_forecast_ends_cannot_clear_a_dead_station(town):
+    dead = changed(town, "2023-06-01", "2023-12-31", tmax=None)
+    run = one_run("2023-07-21", leads=3).with_columns(tmax=pl.Series([25.0, 25.0, 36.5]))
+    warnings = Forecaster(scheme="cma").fit(dead, AS_OF).warn(dead, AS_OF, forecasts=run)
+    assert warnings["level"].to_list() == [None, None, None]
+
+
 def test_a_broken_forecast_cannot_clear_a_dead_station(town):
     dead, stuck = (
         changed(town, "2023-07-10", "2023-12-31", tmax=None),

@@ -153,6 +153,11 @@ class Auto(Model):
         levels = state.decision.level(chances)
         # Over days of which it knows nothing, the model may warn but cannot clear.
         partly = np.array([blind[:, horizon.days].any(axis=1) for horizon in HORIZONS]).T
+        # A spell that starts on a horizon's last day depends on the days after it too.
+        overhang = max(history.site.thresholds.run_days) - 1
+        for number, horizon in enumerate(HORIZONS):
+            after = blind[:, horizon.days.stop : horizon.days.stop + overhang]
+            partly[:, number] |= alone & after.any(axis=1)
         levels[partly & (levels == 0)] = UNKNOWN
         return Prediction(chances, levels, daily)
 
