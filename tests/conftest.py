@@ -11,6 +11,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import pytest
 from hypothesis import settings
 
+import heatward
 from heatward.forecast.models import best, boosted_trees
 from heatward.forecast.networks import committee, pretrained, published, recipes
 from heatward.weather.days import to_day
@@ -103,3 +104,12 @@ def quick_training(monkeypatch, tiny_chronos):
     monkeypatch.setattr(published, "WIDTH", 8)
     monkeypatch.setattr(boosted_trees, "TREES", 3)
     monkeypatch.setitem(boosted_trees.PARAMETERS, "eta", 1)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="weather", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return heatward.read(tmp_path / name, **options)
+
+    return read

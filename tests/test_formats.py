@@ -1,24 +1,20 @@
-"""Small files written here in each provider's layout, and the real downloads in ../shared."""
+"""Small files written here in each provider's layout."""
 
-import csv
 import datetime as dt
 import gzip
 import io
 import json
-import re
 import tarfile
-import zipfile
 
 import numpy as np
 import polars as pl
 import pytest
 import xarray as xr
-import xlsxwriter
 from helpers import day
+from resaving import RESAVED, zipped
 
 import heatward
 from heatward import Forecaster, HeatwardError
-from heatward.tables.text import SEPARATORS, split_line
 
 HOURS = [dt.datetime(2024, 6, 30) + dt.timedelta(hours=n) for n in range(72)]
 
@@ -159,65 +155,6 @@ FILES = {
         {"rh": 50},
     ),
 }
-
-
-def cells_of(text):
-    separator = max(SEPARATORS[:4], key=lambda s: len(split_line(text.strip().splitlines()[-1], s)))
-    if len(split_line(text.strip().splitlines()[-1], separator)) == 1:
-        return [line.split() for line in text.splitlines()]
-    return [split_line(line, separator) for line in text.splitlines()]
-
-
-def excel_csv(text):
-    """As a German Excel saves it: semicolons, decimal commas, and every row padded."""
-    rows, saved = cells_of(text), io.StringIO()
-    for row in rows:
-        cells = [
-            cell.replace(".", ",") if re.fullmatch(r"-?\d+\.\d+", cell) else cell for cell in row
-        ]
-        csv.writer(saved, delimiter=";").writerow(cells + [""] * (max(map(len, rows)) - len(row)))
-    return saved.getvalue().encode("utf-8-sig")
-
-
-def workbook(text):
-    with xlsxwriter.Workbook(
-        saved := io.BytesIO(), {"default_date_format": "yyyy-mm-dd hh:mm"}
-    ) as book:
-        sheet = book.add_worksheet()
-        for number, row in enumerate(cells_of(text)):
-            for position, cell in enumerate(row):
-                if re.fullmatch(r"\d{4}-\d\d-\d\d([T ][\d:]+)?", cell):
-                    cell = dt.datetime.fromisoformat(cell)
-                elif re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", cell):
-                    cell = float(cell)
-                sheet.write(number, position, cell)
-    return saved.getvalue()
-
-
-def zipped(**members):
-    with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return saved.getvalue()
-
-
-RESAVED = {
-    "as downloaded": str.encode,
-    "notepad": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig") + b"\r\n",
-    "unicode text": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "zipped": lambda text: zipped(readme="About these data", weather=gzip.compress(text.encode())),
-    "excel csv": excel_csv,
-    "workbook": workbook,
-}
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="weather", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return heatward.read(tmp_path / name, **options)
-
-    return read
 
 
 def first_of_july(table):
@@ -364,91 +301,3 @@ def test_convert_writes_the_table_and_says_what_it_did(cli, tmp_path):
         for words in ("GSOD", "tmax from °F", "1 missing-value codes in precip", "dewpoint always")
     )
     assert heatward.read(tmp_path / "daily.csv").equals(heatward.read(tmp_path / "g.csv"))
-
-
-# Read off each file's raw text: a date, and that day's tmax in °C.
-REAL = {
-    "chinese/four_cities_utf8.csv": ("2020-01-03", 7),
-    "chinese/processed_57494_武汉.csv": ("2017-01-03", 14.6),
-    "chinese/station_daily.xlsx": ("1951-01-04", 19.1),
-    "dwd/produkt_klima_tag_19540601_20221231_03379.txt": ("2022-12-30", 12.7),
-    "era5_netcdf/xclim_daily_cancities_1990-1993.nc": ("1990-01-01", 279.677 - 273.15),
-    "ghcnd_cdo/beijing_CHM00054511.csv": ("2016-01-03", (38 - 32) / 1.8),
-    "ghcnd_dly/USW00003870.dly": ("2010-01-30", -0.6),
-    "gsod/72429793812_2023.csv": ("2023-01-01", (55.9 - 32) / 1.8),
-    "hobo/20024354_comma.csv": None,
-    "isd_lite/725300-2017.gz": None,
-    "knmi/etmgeg_356.txt": ("2026-06-28", 27.5),
-    "meteostat/export.csv": ("2024-01-05", 30.2),
-    "nasa_power/POWER_Point_Daily_crete.csv": ("2018-01-03", 13.61),
-    "nasa_power/daily_doy_no_header_sudan.csv": ("2026-03-30", 41.53),
-    "open_meteo_csv/archive_hourly_and_daily.csv": ("2025-04-16", 25.4),
-    "open_meteo_csv/forecast_hourly.csv": None,
-    "open_meteo_json/archive_hourly.json": None,
-    "open_meteo_json/forecast_hourly.json": None,
-}
-
-
-def raw_readings(name, content):
-    """Local date and temperature of each reading, by plain splitting."""
-    if "json" in name:
-        hours = json.loads(content)["hourly"]
-        return [
-            (time[:10], value)
-            for time, value in zip(hours["time"], hours["temperature_2m"], strict=True)
-        ]
-    if "isd" in name:
-        rows = [list(map(int, line.split())) for line in content.splitlines()]
-        return [
-            (str(dt.datetime(*row[:4]) - dt.timedelta(hours=6))[:10], row[4] / 10)
-            for row in rows
-            if row[4] != -9999
-        ]
-    rows = [line.split(",") for line in content.splitlines()]
-    if "hobo" in name:
-        return [("20" + row[1][:8].replace(".", "-"), float(row[2])) for row in rows[2:] if row[2]]
-    return [(row[0][:10], float(row[1])) for row in rows[4:] if len(row) > 1]
-
-
-@pytest.mark.parametrize("name", REAL)
-def test_real_downloads_against_their_raw_text_and_saved_again(shared, read, name):
-    content = (shared / "data/formats" / name).read_bytes()
-    options = {"timezone": "Etc/GMT+6"} if "isd" in name else {}
-    table = read(content, **options)
-    text = (
-        None
-        if name.endswith(("xlsx", "nc"))
-        else (gzip.decompress(content) if "isd" in name else content)
-        .decode("utf-8-sig")
-        .replace("\r", "")
-    )
-    if REAL[name]:
-        assert table.filter(date=day(REAL[name][0]))["tmax"][0] == pytest.approx(
-            REAL[name][1], abs=0.001
-        )
-    else:
-        highest = dict(
-            pl.DataFrame(raw_readings(name, text), ["date", "temp"], orient="row")
-            .group_by("date")
-            .max()
-            .rows()
-        )
-        found = table.drop_nulls("tmax")
-        assert len(found) >= len(highest) - 2
-        assert found["tmax"].to_list() == [highest[str(date)] for date in found["date"]]
-    for form, save in RESAVED.items() if text else ():
-        if form not in ("excel csv", "workbook") or not name.endswith(("dly", "json")):
-            assert read(save(text), **options).equals(table), form
-
-
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [
-        ("new_cds_hourly_tcw_only", "no air temperature"),
-        ("new_cds_one_step_t2m", "one time step"),
-        ("old_cds_monthly_t2m_d2m", "monthly"),
-    ],
-)
-def test_real_downloads_without_daily_heat_are_refused(shared, name, cause):
-    with pytest.raises(HeatwardError, match=cause):
-        heatward.read(shared / f"data/formats/era5_netcdf/{name}.nc")
