@@ -14,9 +14,11 @@ OLD_MODEL_DAYS = 730
 
 def forecasts_used(forecast: SiteForecast, text: Texts) -> str:
     guidance, as_of = forecast.history.guidance, int(forecast.as_of[0])
-    if not guidance or not (reached := guidance.reaches(forecast.as_of)[0, :LAST_DAY]).any():
-        return text("forecasts.none")
-    if (forecast.prediction.levels == UNKNOWN).all():
+    if (
+        not guidance
+        or (forecast.prediction.levels == UNKNOWN).all()
+        or not (reached := guidance.reaches(forecast.as_of)[0, :LAST_DAY]).any()
+    ):
         return text("forecasts.none")
     ages = guidance.age[as_of - guidance.first, :LAST_DAY]
     runs = [

@@ -32,6 +32,11 @@ class Thresholds:
         """The daily variable that must be observed, or forecast, to know the level."""
         return "midrange" if self.index == "ehf" else self.index
 
+    @property
+    def heat_starts_c(self) -> float:
+        """The value of `variable` from which a day counts as hot."""
+        return self.ehf_t95_c if self.index == "ehf" else float(self.values[0])
+
     def index_of(self, variable: Floats) -> Floats:
         return excess_heat_factor(variable, self.ehf_t95_c) if self.index == "ehf" else variable
 

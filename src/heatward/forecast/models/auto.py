@@ -1,5 +1,6 @@
 """The default model: a learning climate, ridge regressions, sample paths and fitted cut-offs."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -109,7 +110,7 @@ class Auto(Model):
         }
         chances = np.empty((len(as_of), len(HORIZONS), 3))
         blind = np.empty((len(as_of), LEADS), bool)
-        daily: dict[str, Floats] = {}
+        daily: dict[str, Floats] = defaultdict(lambda: np.full((len(as_of), LAST_DAY), np.nan))
         for fit, period in self.fits(history, as_of):
             unseen = (
                 fit.climate.unseen_days[season_slot(as_of[period, None] + LEAD)] > MAX_UNSEEN_DAYS
@@ -143,23 +144,16 @@ class Auto(Model):
                         by_day = np.take_along_axis(
                             by_lead, lags[rows, None] + np.arange(LAST_DAY), axis=1
                         )
-                        daily.setdefault(name, np.full((len(as_of), LAST_DAY), np.nan))[rows] = (
-                            np.where(blind[rows, :LAST_DAY], np.nan, by_day)
-                        )
+                        daily[name][rows] = np.where(blind[rows, :LAST_DAY], np.nan, by_day)
                 if main.attention is not None:
-                    daily.setdefault("attention", np.empty((len(as_of), main.attention.shape[1])))[
-                        rows
-                    ] = main.attention
+                    if "attention" not in daily:
+                        daily["attention"] = np.empty((len(as_of), main.attention.shape[1]))
+                    daily["attention"][rows] = main.attention
         levels = state.decision.level(chances)
         # Over days of which it knows nothing, the model may warn but cannot clear.
-        partly = np.array([blind[:, horizon.days].any(axis=1) for horizon in HORIZONS]).T
-        # A spell that starts on a horizon's last day depends on the days after it too.
-        overhang = max(history.site.thresholds.run_days) - 1
-        for number, horizon in enumerate(HORIZONS):
-            after = blind[:, horizon.days.stop : horizon.days.stop + overhang]
-            partly[:, number] |= alone & after.any(axis=1)
+        partly = _partly_blind(blind, alone, max(history.site.thresholds.run_days))
         levels[partly & (levels == 0)] = UNKNOWN
-        return Prediction(chances, levels, daily)
+        return Prediction(chances, levels, dict(daily))
 
     def outlooks(self, history: History, fit: Fit, origins: Ints) -> dict[str, Outlook]:
         made = self.unrefined(history, fit, origins)
@@ -190,6 +184,17 @@ class Auto(Model):
         return outlook
 
 
+def _partly_blind(blind: Bools, alone: Bools, longest_run: int) -> Bools:
+    """[row, horizon]. A spell that starts on a horizon's last day depends on later days too."""
+    return np.column_stack(
+        [
+            blind[:, horizon.days].any(axis=1)
+            | (alone & blind[:, horizon.last : horizon.last + longest_run - 1].any(axis=1))
+            for horizon in HORIZONS
+        ]
+    )
+
+
 def _daily_columns(history: History, outlooks: dict[str, Outlook]) -> dict[str, Floats]:
     """Arrays [origin, lead]: the bands, and what a warning's reason draws on."""
     thresholds = history.site.thresholds
@@ -203,9 +208,7 @@ def _daily_columns(history: History, outlooks: dict[str, Outlook]) -> dict[str, 
         "expected": bands[main.variable][0],
         "usual": main.climate.usual(main.variable, main.days),
     }
-    columns["heat_chance"] = main.chance_of_reaching(
-        thresholds.ehf_t95_c if thresholds.index == "ehf" else thresholds.values[0]
-    )
+    columns["heat_chance"] = main.chance_of_reaching(thresholds.heat_starts_c)
     for name in bands.keys() & DAILY_VARIABLES:
         columns |= dict(
             zip((f"{name}_mean", f"{name}_p10", f"{name}_p90"), bands[name], strict=True)

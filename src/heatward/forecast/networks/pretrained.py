@@ -68,9 +68,7 @@ class Pretrained(Refiner):
 
     def refine(self, history: History, features: Features, rows: Ints, outlook: Outlook) -> Outlook:
         thresholds, climate, record = history.site.thresholds, outlook.climate, history.record
-        start = np.array(
-            thresholds.ehf_t95_c if thresholds.index == "ehf" else thresholds.values[0]
-        )
+        start = np.array(thresholds.heat_starts_c)
         in_season = (
             climate.score(thresholds.variable, outlook.days, start).min(axis=1) < OUT_OF_REACH
         )

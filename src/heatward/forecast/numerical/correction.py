@@ -48,9 +48,9 @@ def running_bias(forecast: Floats, observed: Floats) -> Floats:
     return bias
 
 
-def _matured(cases: np.ndarray, fill: float = np.nan) -> np.ndarray:
+def _matured(cases: np.ndarray) -> np.ndarray:
     """Move each case from the day it was forecast to the day its outcome became known."""
-    moved = np.full_like(cases, fill)
+    moved = np.full_like(cases, np.nan)
     for day in range(min(cases.shape[2], cases.shape[1] - 1)):
         moved[:, day + 1 :, day] = cases[:, : -day - 1, day]
     return moved

@@ -1,7 +1,7 @@
 """The two kinds of reader, and what several providers' readers share."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -44,6 +44,15 @@ def pick(sheet: Sheet, columns: Mapping[str, tuple[str, Conversion | None]]) -> 
     """`columns` maps the provider's titles to our names and their units. The first present wins."""
     present = [(title, ours, unit) for title, (ours, unit) in columns.items() if title in sheet]
     return {ours: Field(sheet[title], unit) for title, ours, unit in reversed(present)}
+
+
+def flagged(sheet: Sheet, fields: dict[str, Field], suffix: str, pattern: str) -> dict[str, Field]:
+    """Rejects a value where the column of its title plus `suffix` matches `pattern`."""
+    return fields | {
+        ours: replace(field, rejected=sheet.text(flags).str.contains(pattern))
+        for ours, field in fields.items()
+        if (flags := field.cells.name + suffix) in sheet
+    }
 
 
 def described(sheet: Sheet, **titles: str) -> dict[str, object]:

@@ -1,13 +1,11 @@
 """GHCN-Daily as CSV, from Climate Data Online or NOAA's bulk folder. It never names its units."""
 
-from dataclasses import replace
-
 import polars as pl
 
 from heatward.errors import HeatwardError
 from heatward.tables.numbers import to_numbers
 from heatward.tables.sheet import Sheet
-from heatward.weather.formats.base import SheetFormat, described, has_titles, pick
+from heatward.weather.formats.base import SheetFormat, described, flagged, has_titles, pick
 from heatward.weather.options import ReadOptions
 from heatward.weather.table import Table
 from heatward.weather.units import (
@@ -23,6 +21,8 @@ from heatward.weather.units import (
 
 TEMPERATURES = {"TMAX": "tmax", "TMIN": "tmin", "TAVG": "tmean", "ADPT": "dewpoint"}
 RAIN_AND_WIND = {CELSIUS: (SAME, SAME), FAHRENHEIT: (INCHES, MPH), TENTHS: (TENTHS, TENTHS)}
+# The attributes are the measurement, quality and source flags; any quality flag is a failed check.
+REJECTED = r"^[^,]*,\s*[A-Z]"
 
 
 def _temperature_unit(sheet: Sheet) -> Conversion:
@@ -57,11 +57,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Table:
     fields = pick(
         sheet, columns | {"PRCP": ("precip", rain), "AWND": ("wind", wind), "RHAV": ("rh", SAME)}
     )
-    for ours, field in fields.items():
-        if (flags := f"{field.cells.name}_ATTRIBUTES") in sheet:  # measurement, quality, source
-            fields[ours] = replace(
-                field, rejected=sheet.text(flags).str.contains(r"^[^,]*,\s*[A-Z]")
-            )
+    fields = flagged(sheet, fields, "_ATTRIBUTES", REJECTED)
     place = described(sheet, site="STATION", lat="LATITUDE", lon="LONGITUDE")
     if sheet.text("STATION").str.starts_with("CH").all():
         place["country"] = "CN"

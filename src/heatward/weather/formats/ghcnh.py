@@ -1,9 +1,14 @@
 """NOAA's hourly GHCNh. Rain is left out: its reports overlap in time."""
 
-from dataclasses import replace
-
 from heatward.tables.sheet import Sheet
-from heatward.weather.formats.base import SheetFormat, described, has_titles, joined_time, pick
+from heatward.weather.formats.base import (
+    SheetFormat,
+    described,
+    flagged,
+    has_titles,
+    joined_time,
+    pick,
+)
 from heatward.weather.options import ReadOptions
 from heatward.weather.table import Table
 from heatward.weather.units import CELSIUS
@@ -20,10 +25,7 @@ REJECTED = r"^[2367](\.0)?$|[a-z]"
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Table:
-    fields = pick(sheet, COLUMNS)
-    for ours, field in fields.items():
-        if (flags := f"{field.cells.name}_Quality_Code") in sheet:
-            fields[ours] = replace(field, rejected=sheet.text(flags).str.contains(REJECTED))
+    fields = flagged(sheet, pick(sheet, COLUMNS), "_Quality_Code", REJECTED)
     station = "STATION" if "STATION" in sheet else "Station_ID"
     when = (
         sheet["DATE"]
