@@ -8,11 +8,12 @@ from heatward.errors import needs_extra
 if TYPE_CHECKING:
     from heatward.drift.drift_ensemble import DriftEnsemble
     from heatward.drift.kl_ensemble import KLEnsemble
+    from heatward.drift.nodes import NodeMonitor
 
-__all__ = ["DriftEnsemble", "KLEnsemble"]
+__all__ = ["DriftEnsemble", "KLEnsemble", "NodeMonitor"]
 
 # Loaded on first use: heat warnings share `divergence`, but need neither scikit-learn nor Numba.
-_HOMES = {"DriftEnsemble": "drift_ensemble", "KLEnsemble": "kl_ensemble"}
+_HOMES = {"DriftEnsemble": "drift_ensemble", "KLEnsemble": "kl_ensemble", "NodeMonitor": "nodes"}
 
 
 def __getattr__(name: str) -> Any:
