@@ -42,8 +42,17 @@ def replacing(path: PathLike) -> Iterator[Path]:
         raise HeatwardError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+def write(path: PathLike, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
 def save(path: PathLike, kind: str, version: int, content: Any) -> None:
-    """Store dataclasses, mappings, sequences, arrays and plain values as one safetensors file."""
+    write(path, pack(kind, version, content))
+
+
+def pack(kind: str, version: int, content: Any) -> bytes:
+    """Dataclasses, mappings, sequences, arrays and plain values as one safetensors file."""
     arrays: dict[str, np.ndarray] = {}
 
     def outline(value: Any) -> Any:
@@ -62,32 +71,40 @@ def save(path: PathLike, kind: str, version: int, content: Any) -> None:
     text = json.dumps(outline(content))
     header = {"kind": kind, "version": str(version), "content": text}
     header["checksum"] = _checksum(text, arrays)
-    with replacing(path) as draft:
-        draft.write_bytes(safetensors.numpy.save(arrays, header))
+    return safetensors.numpy.save(arrays, header)
 
 
-def load(path: PathLike, kind: str, version: int) -> Any:
-    """Read what `save` wrote. Dataclasses come back as dictionaries: see `rebuild`."""
-    if not Path(path).is_file():
-        raise HeatwardError(f"{path}: no such file. Check the path.")
-    damaged = f"{path} is damaged, or is not a Heatward {kind} file. Restore it or train again."
+def load(source: PathLike | bytes, kind: str, version: int) -> Any:
+    """Read what `save` or `pack` gave. Dataclasses come back as dictionaries: see `rebuild`."""
+    name = f"The stored {kind}" if isinstance(source, bytes) else source
+    if not isinstance(source, bytes) and not Path(source).is_file():
+        raise HeatwardError(f"{name}: no such file. Check the path.")
+    damaged = f"{name} is damaged, or is not a Heatward {kind} file. Restore it or train again."
     try:
-        with safetensors.safe_open(path, framework="numpy") as file:
-            header = file.metadata() or {}
-            if header.get("kind") != kind:
-                raise HeatwardError(damaged)
-            if header.get("version") != str(version):
-                raise HeatwardError(
-                    f"{path} has format version {header.get('version')}, and this Heatward reads "
-                    f"version {version}. Upgrade Heatward, or train again."
-                )
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (safetensors.SafetensorError, OSError) as error:
+        header, arrays = _opened(source)
+    except (safetensors.SafetensorError, OSError, KeyError, TypeError) as error:
         raise HeatwardError(damaged) from error
+    if header.get("kind") != kind:
+        raise HeatwardError(damaged)
+    if header.get("version") != str(version):
+        raise HeatwardError(
+            f"{name} has format version {header.get('version')}, and this Heatward reads "
+            f"version {version}. Upgrade Heatward, or train again."
+        )
     text = header.get("content", "")
     if header.get("checksum") != _checksum(text, arrays):
         raise HeatwardError(damaged)
     return json.loads(text, object_hook=lambda o: arrays[o[_ARRAY]] if _ARRAY in o else o)
+
+
+def _opened(source: PathLike | bytes) -> tuple[dict[str, str], dict[str, np.ndarray]]:
+    if isinstance(source, bytes):
+        arrays = safetensors.numpy.load(source)  # checks the layout, but returns no metadata
+        return json.loads(source[8 : 8 + int.from_bytes(source[:8], "little")])[
+            "__metadata__"
+        ], arrays
+    with safetensors.safe_open(source, framework="numpy") as file:
+        return file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
 
 
 def rebuild(kind: type[T], value: Any) -> T:

@@ -9,7 +9,8 @@ from rich.text import Text
 
 from heatward.cli.options import OutputFormat
 from heatward.cli.terminal import console, figure, plain, print_data, ruled_table
-from heatward.texts import Texts
+from heatward.forecast.site_warning import chance_of
+from heatward.texts import Texts, percent
 from heatward.weather.days import to_date
 
 if TYPE_CHECKING:
@@ -42,12 +43,6 @@ def print_warnings(warnings: pl.DataFrame, output_format: OutputFormat, text: Te
     screen.print(plain(text("official"), "bold"))
 
 
-def _percent(chance: float | None) -> str:
-    if chance is None:
-        return "–"
-    return "<1%" if chance < 0.01 else ">99%" if chance > 0.99 else f"{chance:.0%}"
-
-
 def _level(level: int | None, text: Texts) -> Text:
     return Text(text.level(level), LEVEL_STYLES[level])
 
@@ -56,7 +51,7 @@ def _own_chance(row: dict[str, Any]) -> str:
     """Beside "Red", the chance of yellow or worse would overstate the chance of red."""
     if (row["level"] or 0) < 2:
         return ""
-    return " " + _percent(sum(row[f"p{level}"] for level in range(row["level"], 4)))
+    return " " + percent(chance_of(row, row["level"]))
 
 
 def _levels(rows: list[dict[str, Any]], text: Texts) -> Table:
@@ -65,8 +60,8 @@ def _levels(rows: list[dict[str, Any]], text: Texts) -> Table:
         "dates": [f"{text.date(row['start'])}–{text.date(row['end'])}" for row in rows],
         "level": [_level(row["level"], text).append(_own_chance(row), "not bold") for row in rows],
         "cma": [_level(row["cma_level"], text) for row in rows],
-        "chance": [_percent(None if row["p0"] is None else 1 - row["p0"]) for row in rows],
-        "usual": [_percent(row["usual_chance"]) for row in rows],
+        "chance": [percent(chance_of(row)) for row in rows],
+        "usual": [percent(row["usual_chance"]) for row in rows],
         "peak": [
             text.date(row["peak_date"]) if row["peak_date"] and row["level"] else "–"
             for row in rows

@@ -1,7 +1,6 @@
 """Printing that keeps users' text as text."""
 
 import io
-import re
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -13,6 +12,7 @@ from rich.text import Text
 
 from heatward.cli.options import OutputFormat
 from heatward.tables.output import to_csv
+from heatward.texts import printable
 
 
 def console() -> Console:
@@ -22,8 +22,7 @@ def console() -> Console:
 
 
 def plain(words: str, style: str = "") -> Text:
-    """Without control characters, which could repaint the terminal."""
-    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", words), style)
+    return Text(printable(words), style)
 
 
 def figure(value: float | None, pattern: str) -> str:

@@ -58,6 +58,11 @@ def level_probabilities(chances: Floats) -> Floats:
     return np.abs(np.diff(chances, axis=-1, prepend=1, append=0))
 
 
+def published_probabilities(chances: Floats) -> Floats:
+    """Rounded so that they still sum to 1."""
+    return level_probabilities(chances.round(6)).round(6)
+
+
 def _tune(cutoffs: Floats, chances: Floats, truth: Floats) -> None:
     """Move each cut-off in turn to the best macro-F1, held towards where it started."""
     observed, start = truth.sum(axis=0), cutoffs.copy()

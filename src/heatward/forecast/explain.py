@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from heatward.forecast.engine import SiteForecast
+from heatward.forecast.engine import Engine, SiteForecast
 from heatward.forecast.notes import data_notes, forecasts_used
 from heatward.forecast.reasons import reason_for
 from heatward.risk.levels import HORIZONS, UNKNOWN
+from heatward.risk.schemes import HUMID_INDICES
 from heatward.texts import Texts
 from heatward.weather.days import to_date
 
@@ -26,16 +27,7 @@ DETAIL_COLUMNS: dict[str, Any] = {
 }
 
 
-def explain_refusal(cause: str, text: Texts) -> list[dict[str, Any]]:
-    return [
-        {"reason": text("reason.refused", cause=cause), "advice": _advice(UNKNOWN, 0, None, text)}
-        for _ in HORIZONS
-    ]
-
-
-def explain(
-    forecast: SiteForecast, humid_scheme: bool, model_notes: list[str], text: Texts
-) -> list[dict[str, Any]]:
+def explain(forecast: SiteForecast, engine: Engine, text: Texts) -> list[dict[str, Any]]:
     """One set of details for each horizon, for a forecast from a single as_of."""
     history, as_of = forecast.history, int(forecast.as_of[0])
     thresholds, daily = (
@@ -43,17 +35,19 @@ def explain(
         {k: v[0] for k, v in forecast.prediction.daily.items()},
     )
     observed = history.record.days[np.isfinite(history.variable)]
+    notes = data_notes(forecast, engine.scheme.index in HUMID_INDICES, text)
+    usual_chances = history.usual(forecast.as_of)[0, :, 0].tolist()
     shared = {
         "index": thresholds.index,
         **{f"threshold{n}": round(float(value), 4) for n, value in enumerate(thresholds.values, 1)},
         "last_observed": to_date(observed[-1]) if len(observed) else None,
-        "notes": text.join(data_notes(forecast, humid_scheme, text) + model_notes) or None,
+        "notes": text.join(notes + engine.model.notes(text)) or None,
         "forecasts": forecasts_used(forecast, text),
     }
     rows = []
     for number, horizon in enumerate(HORIZONS):
         level = int(forecast.prediction.levels[0, number])
-        usual = float(history.usual(forecast.as_of)[0, number, 0])
+        usual = usual_chances[number]
         peak = nights = None
         if (
             level != UNKNOWN
@@ -70,13 +64,13 @@ def explain(
             "peak_date": None if peak is None else to_date(as_of + peak),
             "hot_nights": nights,
             "reason": reason_for(forecast, number, text),
-            "advice": _advice(level, number, nights, text),
+            "advice": advice_for(level, number, nights, text),
         }
         rows.append(shared | details)
     return rows
 
 
-def _advice(level: int, horizon: int, hot_nights: int | None, text: Texts) -> str:
+def advice_for(level: int, horizon: int, hot_nights: int | None, text: Texts) -> str:
     if level == UNKNOWN:
         steps = [text("advice.unknown")]
     elif level == 0:

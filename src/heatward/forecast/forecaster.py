@@ -9,14 +9,13 @@ import polars as pl
 from heatward import storage
 from heatward.errors import HeatwardError
 from heatward.forecast.engine import Engine, SiteForecast, Training
-from heatward.forecast.explain import DETAIL_COLUMNS, explain, explain_refusal
-from heatward.forecast.frames import curves_frame, daily_frame, predictions_frame, unknown_rows
+from heatward.forecast.frames import curves_frame, daily_frame
 from heatward.forecast.models import find_model, make_model, require_daily
 from heatward.forecast.models.base import Settings
 from heatward.forecast.numerical.fusion import LEARNING_DAYS
+from heatward.forecast.site_warning import WARNING_COLUMNS, SiteWarning
 from heatward.progress import track
-from heatward.risk.levels import UNKNOWN
-from heatward.risk.schemes import BUILT_IN, HUMID_INDICES, Scheme, find_scheme
+from heatward.risk.schemes import BUILT_IN, Scheme, find_scheme
 from heatward.storage import PathLike
 from heatward.texts import Texts
 from heatward.weather.days import DateLike, to_date, to_day, yesterday
@@ -31,7 +30,11 @@ FILE_KIND, FORMAT_VERSION = "model", 1
 @dataclass(frozen=True)
 class Bulletin:
     warnings: pl.DataFrame
-    daily: pl.DataFrame
+    forecasts: list[SiteForecast]
+
+    @property
+    def daily(self) -> pl.DataFrame:
+        return daily_frame(self.forecasts)
 
 
 class Forecaster:
@@ -125,42 +128,34 @@ class Forecaster:
         lang: str = "en",
     ) -> Bulletin:
         """The warnings and the daily outlook from one pass."""
-        weather, text, engine = load_weather(weather), Texts(lang), self.engine
+        text, assessed = Texts(lang), self.assess(weather, as_of, forecasts=forecasts)
+        return Bulletin(
+            pl.DataFrame([row for site in assessed for row in site.rows(text)], WARNING_COLUMNS),
+            [site.forecast for site in assessed if site.forecast],
+        )
+
+    def assess(
+        self, weather: Source, as_of: DateLike | None = None, *, forecasts: ForecastSource = None
+    ) -> list[SiteWarning]:
+        weather, engine = load_weather(weather), self.engine
         refusals, runs = self._refusals(weather), self._all_runs(forecasts, weather)
         names = list(dict.fromkeys([*weather.records, *weather.problems]))
         days = {name: _as_of(weather.records.get(name), as_of) for name in names}
         served = [record for name, record in weather.records.items() if name not in refusals]
         made = _forecasts(engine, served, days, runs)
         beside = _forecasts(self._cma, served, days, runs) if self._cma else {}
-        chances, levels, details = [], [], []
-        for name in names:
-            if forecast := made.get(name):
-                chance, level = forecast.prediction.chances, forecast.prediction.levels
-                rows = explain(
-                    forecast, self.scheme.index in HUMID_INDICES, engine.model.notes(text), text
-                )
-            else:
-                (chance, level), rows = unknown_rows(1), explain_refusal(refusals[name], text)
-            chances.append(chance)
-            levels.append(level)
-            simulated = name in weather.records and weather.records[name].place.simulated
-            about = {
-                "model": self.model,
-                "scheme": self.scheme.name,
-                "simulated": simulated,
-                "shows_cma": name in beside,
-            }
-            cma = beside[name].prediction.levels[0].tolist() if name in beside else [UNKNOWN] * 3
-            details += [
-                row | about | {"cma_level": None if own == UNKNOWN else own}
-                for row, own in zip(rows, cma, strict=True)
-            ]
-        warnings = predictions_frame(
-            names, [np.array([days[name]]) for name in names], chances, levels
-        )
-        return Bulletin(
-            warnings.hstack(pl.DataFrame(details, DETAIL_COLUMNS)), daily_frame(list(made.values()))
-        )
+        return [
+            SiteWarning(
+                name,
+                days[name],
+                engine,
+                name in weather.records and weather.records[name].place.simulated,
+                made.get(name),
+                beside.get(name),
+                refusals.get(name),
+            )
+            for name in names
+        ]
 
     def _all_runs(self, forecasts: ForecastSource, weather: Weather) -> dict[str, Runs]:
         if forecasts is None:
@@ -191,21 +186,24 @@ class Forecaster:
         """Losses by epoch or boosting round, for the models that train in rounds."""
         return curves_frame({self.model: self.engine.model.curves()})
 
-    def save(self, path: PathLike) -> None:
+    def to_bytes(self) -> bytes:
         saved = {
             "main": self.engine.to_saved(),
             "cma": self._cma.to_saved() if self._cma else None,
             "runs": self._runs,
         }
-        storage.save(path, FILE_KIND, FORMAT_VERSION, saved)
+        return storage.pack(FILE_KIND, FORMAT_VERSION, saved)
+
+    def save(self, path: PathLike) -> None:
+        storage.write(path, self.to_bytes())
 
     @classmethod
-    def load(cls, path: PathLike, *, device: str = "auto", weights: PathLike | None = None) -> Self:
-        """A model trained on any device loads on any other."""
-        saved, here = (
-            storage.load(path, FILE_KIND, FORMAT_VERSION),
-            Settings.of(device=device, weights=weights),
-        )
+    def load(
+        cls, path: PathLike | bytes, *, device: str = "auto", weights: PathLike | None = None
+    ) -> Self:
+        """From a file or from `to_bytes`. A model trained on one device loads on any other."""
+        saved = storage.load(path, FILE_KIND, FORMAT_VERSION)
+        here = Settings.of(device=device, weights=weights)
         engine = Engine.from_saved(saved["main"], here)
         forecaster = cls(engine.model_name, engine.scheme)
         forecaster.settings, forecaster._engine = engine.model.settings, engine

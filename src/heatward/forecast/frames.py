@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from heatward.arrays import Floats, Ints
-from heatward.forecast.decision import level_probabilities
+from heatward.forecast.decision import published_probabilities
 from heatward.forecast.engine import SiteForecast
 from heatward.forecast.models.base import DAILY_VARIABLES, Curves
 from heatward.risk.levels import HORIZONS, LAST_DAY, UNKNOWN
@@ -20,9 +20,7 @@ def predictions_frame(
     days = np.concatenate(as_of).repeat(len(HORIZONS))
     horizon = np.arange(len(days)) % len(HORIZONS)
     site = np.arange(len(sites)).repeat([len(HORIZONS) * len(own) for own in as_of])
-    probabilities = (
-        level_probabilities(np.concatenate(chances).round(6)).round(6).reshape(len(days), -1)
-    )
+    probabilities = published_probabilities(np.concatenate(chances)).reshape(len(days), -1)
     level = np.concatenate(levels).ravel()
     return pl.DataFrame(
         {

@@ -3,7 +3,7 @@
 import numpy as np
 
 from heatward.forecast.engine import SiteForecast
-from heatward.forecast.site import History
+from heatward.forecast.site import MAX_LAG, History
 from heatward.risk.levels import HORIZONS, UNKNOWN
 from heatward.risk.thresholds import Thresholds
 from heatward.texts import Texts
@@ -67,7 +67,7 @@ def _why_unknown(history: History, as_of: int, text: Texts) -> str:
     observed = history.record.days[np.isfinite(history.variable)]
     if len(observed) == 0:
         return text("reason.thin", observed=0)
-    if as_of - observed[-1] > 2:
+    if as_of - observed[-1] > MAX_LAG:
         return text(
             "reason.stale", date=to_date(observed[-1]).isoformat(), days=as_of - observed[-1]
         )

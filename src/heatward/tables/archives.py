@@ -14,6 +14,7 @@ from typing import IO
 from heatward.errors import HeatwardError
 
 MAX_BYTES = 2**31
+MAX_UPLOAD_BYTES = 2**26
 MAX_MEMBERS = 20_000
 MAX_DEPTH = 3
 _DAMAGE = (
@@ -32,6 +33,9 @@ class Member:
     name: str
     content: bytes
 
+    def __str__(self) -> str:
+        return self.name
+
     @property
     def stem(self) -> str:
         return PurePosixPath(self.name.removesuffix(".gz")).stem
@@ -46,14 +50,15 @@ class Member:
         return self.content.startswith(b"\xd0\xcf\x11\xe0")
 
 
-def unpack(path: Path) -> list[Member]:
-    """A plain file is its own only member."""
-    budget = _Budget()
+def unpack(source: Path | Member) -> list[Member]:
+    """A file on disk, or an upload. A plain file is its own only member."""
+    budget = _Budget(MAX_BYTES if isinstance(source, Path) else MAX_UPLOAD_BYTES)
     try:
-        with path.open("rb") as file:
-            budget.spend(path.stat().st_size)
-            content = file.read() if path.is_file() else budget.read(file)
-        return list(_members(Member(path.name, content), budget, 0))
+        if isinstance(source, Path):
+            with source.open("rb") as file:
+                budget.spend(source.stat().st_size)
+                source = Member(source.name, file.read() if source.is_file() else budget.read(file))
+        return list(_members(source, budget, 0))
     except _DAMAGE as error:
         raise HeatwardError(
             f"cannot be read ({error}). Check the file, or copy it again."
@@ -63,14 +68,14 @@ def unpack(path: Path) -> list[Member]:
 class _Budget:
     """Shared by everything in one file, however deeply packed."""
 
-    def __init__(self) -> None:
-        self.bytes, self.members = MAX_BYTES, MAX_MEMBERS
+    def __init__(self, max_bytes: int) -> None:
+        self.limit, self.bytes, self.members = max_bytes, max_bytes, MAX_MEMBERS
 
     def spend(self, size: int) -> None:
         self.bytes -= size
         if self.bytes < 0 or self.members < 0:
             raise HeatwardError(
-                f"holds over {MAX_BYTES >> 30} GiB or {MAX_MEMBERS:,} files. Split it by site."
+                f"holds over {self.limit >> 20:,} MiB or {MAX_MEMBERS:,} files. Split it by site."
             )
 
     def read(self, file: IO[bytes] | gzip.GzipFile) -> bytes:

@@ -3,8 +3,9 @@
 import datetime as dt
 import locale
 import os
+import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,13 +27,16 @@ def default_language() -> str:
 
 
 class Texts:
-    def __init__(self, lang: str | None = None) -> None:
+    """`instead` swaps keys, for a setting in which the usual words would not fit."""
+
+    def __init__(self, lang: str | None = None, instead: Mapping[str, str] | None = None) -> None:
+        self._instead = instead or {}
         self.lang = check_choice("--lang", (lang or default_language()).lower(), LANGUAGES)
         self._entries = _catalogue(self.lang)
 
     def __call__(self, key: str, /, **values: Any) -> str:
         entry: Any = self._entries
-        for part in key.split("."):
+        for part in self._instead.get(key, key).split("."):
             entry = entry[part]
         return entry.format(**values)
 
@@ -47,3 +51,15 @@ class Texts:
 
     def join(self, sentences: Iterable[str]) -> str:
         return self("between_sentences").join(sentences)
+
+
+def printable(words: str) -> str:
+    """Without control characters, which repaint terminals, split headers and break XML."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]", " ", words)
+
+
+def percent(chance: float | None) -> str:
+    """Never 0 % or 100 %: no forecast is that sure."""
+    if chance is None:
+        return "–"
+    return "<1%" if chance < 0.01 else ">99%" if chance > 0.99 else f"{chance:.0%}"

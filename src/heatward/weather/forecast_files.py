@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from heatward.errors import HeatwardError
-from heatward.tables.archives import unpack
+from heatward.tables.archives import Member, unpack
 from heatward.tables.sheet import frame_sheet
 from heatward.tables.times import DAY, to_stamps
 from heatward.weather.days import DateLike, to_date, to_day
@@ -44,12 +44,13 @@ def load_forecasts(
         return dict(source)
     # The station's --units F would turn a hot forecast in °C into a cold one.
     options = replace(options or ReadOptions(), columns={}, units=None, site=None)
-    is_path = isinstance(source, str | os.PathLike)
-    name = Path(source).name if is_path else "the forecast table"
+    source = Path(source) if isinstance(source, str | os.PathLike) else source
+    is_file = isinstance(source, Path | Member)
+    name = source.name if is_file else "the forecast table"
     try:
         tables = (
-            [table for _, table in read_members(unpack(Path(source)), options)]
-            if is_path
+            [table for _, table in read_members(unpack(source), options)]
+            if is_file
             else [read_sheet(frame_sheet(source), options)]
         )
         by_site: dict[str, list[pl.DataFrame]] = {}
@@ -70,7 +71,7 @@ def load_forecasts(
                 f"{', '.join(list(sites)[:5])}. Use the same names."
             )
     except HeatwardError as error:
-        raise HeatwardError(f"{source if is_path else name}: {error}") from None
+        raise HeatwardError(f"{source if is_file else name}: {error}") from None
     return {
         site: Runs.from_rows(name, pl.concat(rows, how="diagonal"))
         for site, rows in by_site.items()

@@ -45,6 +45,14 @@ class Record:
     def empty(cls, site: str, first: int, last: int, place: Place) -> Self:
         return cls(site, first, {name: np.full(last - first + 1, np.nan) for name in STORED}, place)
 
+    @classmethod
+    def of_days(cls, site: str, days: Ints, values: Mapping[str, Floats], place: Place) -> Self:
+        """From values on some days, in any order."""
+        record = cls.empty(site, int(days.min()), int(days.max()), place)
+        for name, column in values.items():
+            record[name][days - record.first] = column
+        return record
+
     def __getitem__(self, variable: str) -> Floats:
         return self.values[variable]
 
@@ -85,6 +93,17 @@ class Record:
         for name, column in joined.values.items():
             column[:extra] = earlier[name][:extra]
         return joined
+
+    def overlaid_by(self, newer: "Record") -> Self:
+        """Its values replace these; its gaps do not."""
+        first, last = min(self.first, newer.first), max(self.last, newer.last)
+        old, new = self.between(first, last), newer.between(first, last)
+        return replace(
+            old,
+            values={
+                name: np.where(np.isnan(new[name]), old[name], new[name]) for name in old.values
+            },
+        )
 
     def last_observed(self, until: int) -> int | None:
         observed = np.flatnonzero(np.isfinite(self["tmax"][: max(until - self.first + 1, 0)]))

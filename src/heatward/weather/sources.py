@@ -96,7 +96,9 @@ def load_weather(source: Source, options: ReadOptions | None = None) -> Weather:
     if isinstance(source, str | os.PathLike):
         source = [source]
     if isinstance(source, Sequence):
-        return _from_files([Path(path) for path in source], options)
+        return _from_files(files_in([Path(path) for path in source]), options)
+    if isinstance(source, Member):
+        return _from_files([source], options)
     try:
         parts, problems = split_table(
             read_sheet(frame_sheet(source), options), "The table", "site", options
@@ -106,7 +108,8 @@ def load_weather(source: Source, options: ReadOptions | None = None) -> Weather:
     return to_weather(parts, problems, options)
 
 
-def _from_files(paths: list[Path], options: ReadOptions) -> Weather:
+def files_in(paths: list[Path]) -> list[Path]:
+    """Files stand for themselves, and folders for the files in them."""
     files = []
     for path in paths:
         if not path.exists():
@@ -116,6 +119,10 @@ def _from_files(paths: list[Path], options: ReadOptions) -> Weather:
             if path.is_dir()
             else [path]
         )
+    return files
+
+
+def _from_files(files: Sequence[Path | Member], options: ReadOptions) -> Weather:
     parts: list[Part] = []
     problems = {}
     for path in track(files, "Reading"):

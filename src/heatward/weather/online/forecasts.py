@@ -31,9 +31,9 @@ class Kept:
     complete_on: int = 0
 
 
-def fetch_runs(place: Place, *, refresh: bool = True, online: Online | None = None) -> Runs | None:
+def fetch_runs(place: Place, *, refresh: bool = True) -> Runs | None:
     """All runs so far. With `refresh`, today's is fetched; a failure is only reported."""
-    online = online or Online.from_environment()
+    online = Online.from_environment()
     entry, today = (
         Entry.of(online, "forecast", f"{place.lat},{place.lon} {place.timezone}"),
         yesterday(place.timezone) + 1,

@@ -45,9 +45,9 @@ class Download:
     checked_at: float = 0
 
 
-def fetch_weather(query: str, until: int | None = None, online: Online | None = None) -> Weather:
+def fetch_weather(query: str, until: int | None = None) -> Weather:
     """The 30 years before `until` and every day since. Only what the cache lacks is asked for."""
-    online = online or Online.from_environment()
+    online = Online.from_environment()
     found = find_place(query, online)
     place, last = found.place, yesterday(found.place.timezone)
     first = max(years_before(min(until or last, last) + 1, YEARS), ARCHIVE_START)
@@ -101,7 +101,7 @@ def _update(entry: Entry, found: Found, online: Online, first: int, last: int) -
                 "later."
             )
         settled = max(download.settled, min(end, last - REVISED_DAYS))
-        download = replace(download, archive=_overlaid(download.archive, days), settled=settled)
+        download = replace(download, archive=download.archive.overlaid_by(days), settled=settled)
         entry.save(download)
     entry.save(download := replace(download, checked_at=download.checked_at or 1))
     recent = _days(
@@ -137,16 +137,6 @@ def _days(
         ) from None
 
 
-def _overlaid(old: Record, new: Record) -> Record:
-    """New values replace old ones; new gaps do not."""
-    first, last = min(old.first, new.first), max(old.last, new.last)
-    old, new = old.between(first, last), new.between(first, last)
-    return replace(
-        old,
-        values={name: np.where(np.isnan(new[name]), old[name], new[name]) for name in old.values},
-    )
-
-
 def close_gap(archive: Record, recent: Record | None) -> Record:
     """Add the days after the archive's last, less the sources' mean difference, and mark them."""
     end = archive.last_observed(archive.last)
@@ -159,4 +149,4 @@ def close_gap(archive: Record, recent: Record | None) -> Record:
         difference = difference[np.isfinite(difference)]
         corrected = len(difference) >= FEWEST_OVERLAP_DAYS and name not in ("precip", "wind")
         values[name] = (late[name] + (difference.mean() if corrected else 0)).round(2)
-    return _overlaid(archive.until(end), replace(late, values=values))
+    return archive.until(end).overlaid_by(replace(late, values=values))
