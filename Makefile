@@ -20,9 +20,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.core: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable .
+	$(INSTALL) --editable ".[service]"
 	touch $@
 
 .venv/.everything: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable ".[chronos,drift,netcdf,plots,torch,xgboost,dev]"
+	$(INSTALL) --editable ".[chronos,drift,netcdf,plots,service,torch,xgboost,dev]"
 	touch $@

@@ -1,5 +1,6 @@
 import datetime as dt
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,8 +9,13 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import polars as pl
 import pytest
+from helpers import changed
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
+from receivers import Webhook
+from serving import Running, write_settings
 
 import heatward
 from heatward.forecast.models import best, boosted_trees
@@ -113,3 +119,44 @@ def read(tmp_path):
         return heatward.read(tmp_path / name, **options)
 
     return read
+
+
+@pytest.fixture
+def webhook():
+    yield (hook := Webhook())
+    hook.stop()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Start the service at a moment of our choosing. Starting it again stops the one before."""
+    running = []
+
+    def start(now="2023-07-21T07:00Z", **settings):
+        while running:
+            running.pop().stop()
+        running.append(Running(write_settings(tmp_path, **settings), now))
+        return running[0]
+
+    yield start
+    for service in running:
+        service.stop()
+
+
+@pytest.fixture
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def town_site(town, tmp_path):
+    """The simulated town up to 20 July 2023, in a mild week, as a site of the service."""
+    mild = changed(town, "2023-07-21", "2023-12-31", tmax=None).drop_nulls("tmax")
+    cooled = pl.when(pl.col("date") > dt.date(2023, 6, 20)).then(8).otherwise(0)
+    mild.with_columns(pl.col("tmax", "tmin", "dewpoint") - cooled).write_csv(tmp_path / "town.csv")
+    (tmp_path / "plan.toml").write_text('index = "tmax"\nthresholds = [37, 40, 43]')
+    return {"name": "town", "file": "town.csv", "timezone": "UTC", "scheme": "plan.toml"}

@@ -191,7 +191,7 @@ def test_forecast_humidity_is_used(town, forecaster):
 
 
 def test_open_meteo_downloads_as_forecasts(town, tmp_path):
-    sites = load_weather(town.with_columns(lat=40.4, lon=-3.7)).records
+    sites = load_weather(town.with_columns(lat=40.4, lon=-3.7)).places
     daily = {
         "time": ["2023-07-21", "2023-07-22"],
         "temperature_2m_max": [30, 31],

@@ -1,4 +1,3 @@
-import shutil
 import warnings
 
 import numpy as np
@@ -6,7 +5,6 @@ import polars as pl
 import pytest
 from helpers import changed, day
 from PIL import Image
-from playwright.sync_api import sync_playwright
 from sklearn.metrics import confusion_matrix, precision_score, recall_score
 
 from heatward import backtest
@@ -76,27 +74,23 @@ def test_notice_counts_back_from_the_eve(town):
 @pytest.mark.parametrize(
     ("lang", "verdict"), [("en", "Better than the calendar"), ("zh", "优于常年概率")]
 )
-def test_the_page_is_self_contained_and_names_stay_text(result, tmp_path, lang, verdict):
+def test_the_page_is_self_contained_and_names_stay_text(result, tmp_path, browser, lang, verdict):
     with warnings.catch_warnings(action="error"):  # a missing glyph is a warning
         page_path = write_report(result, tmp_path, lang)
     with Image.open(tmp_path / "skill_1.png") as figure:
         assert figure.info["dpi"] == pytest.approx((300, 300), abs=0.1)
     assert pl.read_csv(tmp_path / "scores.csv")["rpss"].to_list() == result.scores["rpss"].to_list()
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        requests, complaints = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.goto(page_path.as_uri(), wait_until="networkidle")
-        assert [url for url in requests if not url.startswith("data:")] == [page_path.as_uri()]
-        assert complaints == []
-        assert page.locator(".verdict strong").first.inner_text() == verdict
-        assert NAME in page.inner_text("body")
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.evaluate("[...document.fonts].map(font => font.status)") == ["loaded"]
+    page = browser.new_page()
+    requests, complaints = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.goto(page_path.as_uri(), wait_until="networkidle")
+    assert [url for url in requests if not url.startswith("data:")] == [page_path.as_uri()]
+    assert complaints == []
+    assert page.locator(".verdict strong").first.inner_text() == verdict
+    assert NAME in page.inner_text("body")
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert page.evaluate("[...document.fonts].map(font => font.status)") == ["loaded"]
 
 
 def test_a_test_without_heat_claims_nothing(cli, simulated, tmp_path):

@@ -20,6 +20,10 @@ class WeightsUnavailableError(HeatwardError):
     """A pretrained model cannot be downloaded or opened."""
 
 
+class StorageError(Exception):
+    """The service's database failed. This is no fault of the input, which may be sent again."""
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import into the line that installs it."""

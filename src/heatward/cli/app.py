@@ -12,6 +12,8 @@ from heatward.cli.convert import convert
 from heatward.cli.demo import demo
 from heatward.cli.experiment import experiment
 from heatward.cli.fetch import fetch
+from heatward.cli.serve import serve
+from heatward.cli.service import service
 from heatward.cli.stream import stream
 from heatward.cli.train import train
 from heatward.cli.warn import warn
@@ -25,10 +27,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo, warn, train, backtest, convert, stream, experiment):
+for command in (demo, warn, train, backtest, convert, serve, stream, experiment):
     app.command()(command)
 # A southern latitude starts with a minus sign, like an option.
 app.command(context_settings={"ignore_unknown_options": True})(fetch)
+app.add_typer(service, name="service")
 
 
 def _show_version(asked: bool) -> None:

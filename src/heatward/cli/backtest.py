@@ -58,7 +58,7 @@ def backtest(
         model=model or "auto",
         scheme=scheme or "local",
         reference=reference,
-        forecasts=load_forecasts(forecasts, weather.records, reading) if forecasts else None,
+        forecasts=load_forecasts(forecasts, weather.places, reading) if forecasts else None,
         daily=bool(daily or (report and forecasts)),
         seed=seed,
         device=device,

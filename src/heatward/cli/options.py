@@ -45,6 +45,8 @@ Weights = Annotated[
     Path | None, Option(metavar="DIR", help="Folder with Chronos-2; by default it is downloaded.")
 ]
 SOME_UNKNOWN = 3
+SETTINGS_FILE = Path("heatward.toml")
+SettingsFile = Annotated[Path, Argument(metavar="[SETTINGS]", help="The service's TOML file.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Text encoding, if it is misread.")]
 Forecasts = Annotated[
     Path | None,

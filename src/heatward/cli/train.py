@@ -53,7 +53,7 @@ def train(
         weights=weights,
     )
     weather = load_weather(sources, reading)
-    runs = load_forecasts(forecasts, weather.records, reading) if forecasts else None
+    runs = load_forecasts(forecasts, weather.places, reading) if forecasts else None
     forecaster.fit(weather, until, reference=reference, forecasts=runs)
     forecaster.save(output)
     if checkpoint is None and beside.is_dir():

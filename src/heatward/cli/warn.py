@@ -84,7 +84,7 @@ def warn(
     if daily or forecasts:
         require_daily(forecaster.model)
     weather = load_place(place, as_of) if place else load_weather(sources, reading)
-    runs = load_forecasts(forecasts, weather.records, reading, issued) if forecasts else None
+    runs = load_forecasts(forecasts, weather.places, reading, issued) if forecasts else None
     if place and not (forecasts or history_only) and find_model(forecaster.model).gives_daily:
         runs = place_forecasts(weather, refresh=as_of is None)
     if not load:

@@ -161,7 +161,7 @@ class Forecaster:
         if forecasts is None:
             return self._runs
         require_daily(self.model)
-        new = load_forecasts(forecasts, weather.records)
+        new = load_forecasts(forecasts, weather.places)
         return self._runs | {
             site: self._runs[site].updated_by(runs) if site in self._runs else runs
             for site, runs in new.items()

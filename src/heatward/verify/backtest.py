@@ -125,7 +125,7 @@ def backtest(
     if forecasts is not None:
         for name in models:
             require_daily(name)
-    runs = {} if forecasts is None else load_forecasts(forecasts, weather.records)
+    runs = {} if forecasts is None else load_forecasts(forecasts, weather.places)
     last = max(record.last for record in weather.records.values())
     if last <= first:
         raise HeatwardError(

@@ -32,15 +32,19 @@ def date_column(days: Ints) -> pl.Series:
     return pl.Series(days.astype(np.int32)).cast(pl.Date)
 
 
-def yesterday(timezone: str | None = None) -> int:
-    """The last complete day in a time zone, or in the machine's."""
+def zone(timezone: str | None) -> ZoneInfo | None:
+    """None stands for the machine's."""
     try:
-        zone = ZoneInfo(timezone) if timezone else None
+        return ZoneInfo(timezone) if timezone else None
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise HeatwardError(
             f"the time zone {timezone!r} is not known. Use a name like Asia/Shanghai."
         ) from None
-    return to_day(dt.datetime.now(zone).date()) - 1
+
+
+def yesterday(timezone: str | None = None) -> int:
+    """The last complete day in a time zone, or in the machine's."""
+    return to_day(dt.datetime.now(zone(timezone)).date()) - 1
 
 
 def years_before(day: int, years: int) -> int:

@@ -22,7 +22,7 @@ from heatward.weather.options import ReadOptions
 from heatward.weather.parts import Part, split_table
 from heatward.weather.quality import POSSIBLE, check_reading
 from heatward.weather.readings import local_seconds, to_days, within_days
-from heatward.weather.record import Place, Record
+from heatward.weather.record import Place
 from heatward.weather.runs import FORECAST_VARIABLES, Runs
 from heatward.weather.sites import place_of
 from heatward.weather.table import Field, Table
@@ -35,9 +35,11 @@ ForecastSource = Any
 
 def load_forecasts(
     source: ForecastSource,
-    sites: Mapping[str, Record],
+    sites: Mapping[str, Place],
     options: ReadOptions | None = None,
     issued: DateLike | None = None,
+    *,
+    only_known_sites: bool = False,
 ) -> dict[str, Runs]:
     """Runs by site. A file may leave out a lone site's name, or with `issued` its date."""
     if isinstance(source, Mapping):
@@ -63,11 +65,12 @@ def load_forecasts(
                         "names no site, and the weather has several. Add a site column."
                     )
                 if not site:
-                    _check_distance(table, next(iter(sites.values())).place)
+                    _check_distance(table, next(iter(sites.values())))
                 by_site.setdefault(site or next(iter(sites)), []).append(rows)
-        if by_site.keys().isdisjoint(sites):
+        others = [site for site in by_site if site not in sites]
+        if len(others) == len(by_site) or (others and only_known_sites):
             raise HeatwardError(
-                f"is for {', '.join(list(by_site)[:5])}, but the weather is for "
+                f"is for {', '.join(others[:5])}, but the weather is for "
                 f"{', '.join(list(sites)[:5])}. Use the same names."
             )
     except HeatwardError as error:

@@ -127,6 +127,10 @@ class Weather:
     problems: Mapping[str, str] = field(default_factory=dict)
     provenance: Mapping[str, Provenance] = field(default_factory=dict)
 
+    @property
+    def places(self) -> dict[str, Place]:
+        return {name: record.place for name, record in self.records.items()}
+
     def to_frame(self) -> pl.DataFrame:
         """The daily table. A site that could not be read keeps one row, with its `problem`."""
         records = list(self.records.values())

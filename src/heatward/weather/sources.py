@@ -87,7 +87,10 @@ def load_reference(reference: Source, until: DateLike | None = None) -> Record:
     return next(iter(weather.records.values()))
 
 
-def load_weather(source: Source, options: ReadOptions | None = None) -> Weather:
+def load_weather(
+    source: Source, options: ReadOptions | None = None, unnamed: str = "site"
+) -> Weather:
+    """Rows of a frame or an upload that name no site are those of `unnamed`."""
     options = options or ReadOptions()
     chosen_unit(options)
     yesterday(options.timezone)
@@ -98,10 +101,10 @@ def load_weather(source: Source, options: ReadOptions | None = None) -> Weather:
     if isinstance(source, Sequence):
         return _from_files(files_in([Path(path) for path in source]), options)
     if isinstance(source, Member):
-        return _from_files([source], options)
+        return _from_files([source], options, unnamed)
     try:
         parts, problems = split_table(
-            read_sheet(frame_sheet(source), options), "The table", "site", options
+            read_sheet(frame_sheet(source), options), "The table", unnamed, options
         )
     except HeatwardError as error:
         raise HeatwardError(f"The table: {error}") from None
@@ -122,14 +125,16 @@ def files_in(paths: list[Path]) -> list[Path]:
     return files
 
 
-def _from_files(files: Sequence[Path | Member], options: ReadOptions) -> Weather:
+def _from_files(
+    files: Sequence[Path | Member], options: ReadOptions, unnamed: str | None = None
+) -> Weather:
     parts: list[Part] = []
     problems = {}
     for path in track(files, "Reading"):
-        stem = Member(path.name, b"").stem
+        stem = unnamed or Member(path.name, b"").stem
         try:
             split = [
-                split_table(table, str(path), name or stem, options)
+                split_table(table, str(path), unnamed or name or stem, options)
                 for name, table in read_members(unpack(path), options)
             ]
         except HeatwardError as error:

@@ -205,7 +205,9 @@ def _daily_columns(history: History, outlooks: dict[str, Outlook]) -> dict[str, 
         bands["tmin"] = np.minimum(bands["tmin"], bands["tmax"])
     main = outlooks[thresholds.variable]
     columns = {
-        "expected": bands[main.variable][0],
+        **dict(
+            zip(("expected", "expected_p10", "expected_p90"), bands[main.variable], strict=True)
+        ),
         "usual": main.climate.usual(main.variable, main.days),
     }
     columns["heat_chance"] = main.chance_of_reaching(thresholds.heat_starts_c)

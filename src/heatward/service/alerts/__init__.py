@@ -1,0 +1,1 @@
+"""From issued warnings to the messages that people get."""

@@ -1,0 +1,1 @@
+"""What the service keeps in SQLite: one module for each kind of thing."""
