@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test lint reference
 
 demo: .venv/.core
 	$(BIN)/heatward demo
@@ -15,6 +15,9 @@ lint: .venv/.everything
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/.everything
+	$(BIN)/python docs/make_reference.py > docs/reference.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -141,8 +141,9 @@ def main():
         service = Command(settings).start()
         try:
             traffic = Traffic(service, broker)
-            mild = [round(chance.uniform(24, 29), 1) for _ in range(200)]
-            service.post("observations", [row for site in traffic.cold for row in days(site, mild)])
+            mild = [round(chance.uniform(24, 29), 1) for _ in range(400)]
+            for site in traffic.cold:
+                service.post("observations", days(site, mild))
             wait_until(lambda: service.get("/healthz")["unknown"] == ["home"], 120)
             kill_often(service, traffic, options.kills, chance)
             report(f"{options.kills} kills", service, traffic, hook)

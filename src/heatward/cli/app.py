@@ -1,5 +1,6 @@
 """The `heatward` command: its subcommands, notices and exit codes."""
 
+import io
 import logging
 import os
 import sys
@@ -56,6 +57,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # On a busy machine, PyTorch's threads would spin for each other and run ten times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     notices = logging.getLogger("heatward")
     notices.handlers = [logging.StreamHandler()]
     notices.setLevel(logging.INFO)

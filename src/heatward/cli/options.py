@@ -56,7 +56,7 @@ Reference = Annotated[
     str | None,
     Option(metavar="FILE|PLACE", help="A longer record nearby, for a short one to borrow from."),
 ]
-_READING = {
+READING_OPTIONS = {
     "units": Annotated[
         str | None,
         Option(metavar="C|F|K|tenths", help="Unit of temperatures whose header names none."),
@@ -86,7 +86,7 @@ def reads_weather(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_options(**arguments: Any) -> None:
-        given = {name: arguments.pop(name) for name in _READING}
+        given = {name: arguments.pop(name) for name in READING_OPTIONS}
         point = parse_point(given["point"]) if given["point"] else None
         if given["point"] and point is None:
             raise HeatwardError(
@@ -102,10 +102,10 @@ def reads_weather(command: Callable[..., None]) -> Callable[..., None]:
     ]
     added = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in _READING.items()
+        for name, kind in READING_OPTIONS.items()
     ]
     vars(with_options)["__signature__"] = Signature([*own, *added])
-    with_options.__annotations__ = command.__annotations__ | _READING
+    with_options.__annotations__ = command.__annotations__ | READING_OPTIONS
     return with_options
 
 

@@ -1,6 +1,5 @@
 """Printing that keeps users' text as text."""
 
-import io
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -16,8 +15,6 @@ from heatward.texts import printable
 
 
 def console() -> Console:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
     return Console(markup=False, highlight=False, emoji=False)
 
 

@@ -63,7 +63,7 @@ def _timezone(name: str) -> str:
 
 
 Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{C}+$")
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}+$")
 ]
 File = Annotated[Path, AfterValidator(_beside_file)]
 Secret = Annotated[SecretStr, BeforeValidator(_from_environment)]
