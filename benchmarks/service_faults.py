@@ -23,6 +23,7 @@ from receivers import Mosquitto, Webhook, wait_until
 from serving import Command, write_settings
 
 from heatward.weather.days import to_date, yesterday
+from heatward.weather.simulate import SimulatedClimate, simulate
 
 SITES = 400
 HOME = {"name": "home", "sensors": ["http", "mqtt"], "timezone": "UTC", "scheme": "cma"}
@@ -141,10 +142,12 @@ def main():
         service = Command(settings).start()
         try:
             traffic = Traffic(service, broker)
-            mild = [round(chance.uniform(24, 29), 1) for _ in range(400)]
+            mild = simulate("", yesterday("UTC"), 2, SimulatedClimate(29, 29))["tmax"].tolist()
+            mild[-20:] = [25 + day % 3 for day in range(20)]
             for site in traffic.cold:
                 service.post("observations", days(site, mild))
             wait_until(lambda: service.get("/healthz")["unknown"] == ["home"], 120)
+            assert not hook.received
             kill_often(service, traffic, options.kills, chance)
             report(f"{options.kills} kills", service, traffic, hook)
 

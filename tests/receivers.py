@@ -3,6 +3,7 @@
 import email
 import email.policy
 import json
+import logging
 import shutil
 import socket
 import subprocess
@@ -101,5 +102,6 @@ class Mosquitto:
     def publish(self, topic, *payloads):
         from paho.mqtt import publish
 
+        logging.getLogger("paho").setLevel(logging.CRITICAL)  # it complains of its own hang-up
         texts = [p if isinstance(p, bytes) else json.dumps(p) for p in payloads]
         publish.multiple([(topic, text, 1, False) for text in texts], "127.0.0.1", self.port)
