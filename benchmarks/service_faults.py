@@ -19,7 +19,7 @@ import httpx2
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
-from receivers import Mosquitto, Webhook, wait_until
+from receivers import Mosquitto, Webhook, free_port, wait_until
 from serving import Command, write_settings
 
 from heatward.weather.days import to_date, yesterday
@@ -80,8 +80,14 @@ def repeat(action, pause, stop):
         action()
 
 
-def kill_often(service, traffic, kills, chance):
+def kill_often(service, traffic, kills, chance, watch):
     for _ in range(kills):
+        # With every site, a short life would end before the first update reached these.
+        watch(
+            f"site{n}"
+            for n in range(max(len(traffic.cold) - 6, 0), min(len(traffic.cold) + 6, SITES))
+        )
+        service.start()
         stop = threading.Event()
         work = [(traffic.http, 0.005), (traffic.mqtt, 0.05), (traffic.heat, 0.3)]
         threads = [threading.Thread(target=repeat, args=[*own, stop]) for own in work]
@@ -93,7 +99,6 @@ def kill_often(service, traffic, kills, chance):
         for thread in threads:
             thread.join()
         assert service.query("PRAGMA quick_check") == [("ok",)]
-        service.start()
 
 
 def report(title, service, traffic, hook):
@@ -131,15 +136,23 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         broker = Mosquitto(folder)
-        sites = [{"name": f"site{n}", "timezone": "UTC", "scheme": "cma"} for n in range(SITES)]
-        settings = write_settings(
-            folder,
-            database=str((options.small_disk or folder) / f"{dt.datetime.now():%H%M%S}.db"),
-            site=[HOME, *sites],
-            recipient=[{"name": "hook", "url": hook.url}],
-            mqtt={"port": broker.port},
-        )
-        service = Command(settings).start()
+        database = (options.small_disk or folder) / f"{dt.datetime.now():%H%M%S}.db"
+        everything, port = [f"site{n}" for n in range(SITES)], free_port()
+
+        def watch(names):
+            return write_settings(
+                folder,
+                port=port,
+                database=str(database),
+                site=[
+                    HOME,
+                    *({"name": name, "timezone": "UTC", "scheme": "cma"} for name in names),
+                ],
+                recipient=[{"name": "hook", "url": hook.url}],
+                mqtt={"port": broker.port},
+            )
+
+        service = Command(watch(everything)).start()
         try:
             traffic = Traffic(service, broker)
             mild = simulate("", yesterday("UTC"), 2, SimulatedClimate(29, 29))["tmax"].tolist()
@@ -148,7 +161,11 @@ def main():
                 service.post("observations", days(site, mild))
             wait_until(lambda: service.get("/healthz")["unknown"] == ["home"], 120)
             assert not hook.received
-            kill_often(service, traffic, options.kills, chance)
+            service.kill()
+            kill_often(service, traffic, options.kills, chance, watch)
+            print(f"{len(hook.received)} messages arrived between the kills")
+            watch(everything)
+            service.start()
             report(f"{options.kills} kills", service, traffic, hook)
 
             hook.down = True

@@ -8,12 +8,19 @@ from heatward.cli.app import app
 from heatward.cli.options import READING_OPTIONS
 from heatward.service.settings import Broker, Recipient, Settings, SiteSettings
 
-TABLES = {"Top level": Settings, "`[[site]]`": SiteSettings, "`[[recipient]]`": Recipient, "`[mqtt]`": Broker}
+TABLES = {
+    "Top level": Settings,
+    "`[[site]]`": SiteSettings,
+    "`[[recipient]]`": Recipient,
+    "`[mqtt]`": Broker,
+}
 
 
 def table(titles, rows):
     lines = [titles, ["---"] * len(titles), *rows]
-    return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
+    return "\n".join(
+        "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines
+    )
 
 
 def shown(default):
@@ -23,14 +30,14 @@ def shown(default):
 
 
 def option_rows(parameters):
-    return [
-        [
-            f"`{' '.join(filter(None, [', '.join(own.opts) * (own.param_type_name == 'option'), own.metavar]))}`",
-            "required" if own.required else shown(own.default),
-            own.help or "",
-        ]
-        for own in parameters
-    ]
+    rows = []
+    for own in parameters:
+        names = ", ".join(own.opts + own.secondary_opts) if own.param_type_name == "option" else ""
+        usage = f"{names} {own.metavar or ''}".strip()
+        rows.append(
+            [f"`{usage}`", "required" if own.required else shown(own.default), own.help or ""]
+        )
+    return rows
 
 
 def commands(group, path):
@@ -50,12 +57,22 @@ def reference():
         if READING_OPTIONS.keys() <= {parameter.name for parameter in own}:
             reading = [parameter for parameter in own if parameter.name in READING_OPTIONS]
             own = [parameter for parameter in own if parameter not in reading]
-            parts[-1] += " It also takes the [options for reading files](#options-for-reading-files)."
+            parts[-1] += (
+                " It also takes the [options for reading files](#options-for-reading-files)."
+            )
         parts.append(table(titles, option_rows(own)))
-    parts += ["### Options for reading files", table(titles, option_rows(reading)), "## Settings of the service"]
+    parts += [
+        "### Options for reading files",
+        table(titles, option_rows(reading)),
+        "## Settings of the service",
+    ]
     for name, model in TABLES.items():
         rows = [
-            [f"`{key}`", "required" if field.is_required() else shown(field.default), field.description]
+            [
+                f"`{key}`",
+                "required" if field.is_required() else shown(field.default),
+                field.description,
+            ]
             for key, field in model.model_fields.items()
             if field.description
         ]

@@ -149,3 +149,11 @@ def test_hot_nights_come_with_advice(town):
 def test_a_day_that_has_not_ended_cannot_be_as_of(town):
     with pytest.raises(HeatwardError, match="has not ended"):
         warn(town, dt.date.today())
+
+
+def test_heat_beyond_all_experience_is_never_cleared(simulated):
+    steady = simulated(summer_tmax=22, winter_tmax=21, variability=0.5)
+    forecaster = Forecaster(scheme="cma").fit(steady, "2023-06-30")
+    hot = changed(steady, "2023-07-20", "2023-07-20", tmax=47.0)
+    assert forecaster.warn(steady, "2023-07-20")["level"][0] == 0
+    assert forecaster.warn(hot, "2023-07-20")["level"][0] is None

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from heatward import Forecaster, HeatwardError, backtest
 from heatward.risk.levels import UNKNOWN, daily_levels, horizon_levels, spells
-from heatward.risk.schemes import find_scheme
+from heatward.risk.scheme_files import find_scheme
 from heatward.risk.thresholds import Thresholds
 from heatward.verify.cases import measured_levels
 from heatward.weather.days import season_slot, to_day

@@ -7,15 +7,17 @@ from heatward.errors import HeatwardError
 
 if TYPE_CHECKING:
     from heatward.forecast.forecaster import Forecaster
+    from heatward.health.calibration import calibrate
     from heatward.verify.backtest import backtest
     from heatward.weather.sources import fetch, read
 
-__all__ = ["Forecaster", "HeatwardError", "backtest", "fetch", "read"]
+__all__ = ["Forecaster", "HeatwardError", "backtest", "calibrate", "fetch", "read"]
 
 # Loaded on first use, so that `heatward --help` does not wait for NumPy and polars.
 _HOMES = {
     "Forecaster": "heatward.forecast.forecaster",
     "backtest": "heatward.verify.backtest",
+    "calibrate": "heatward.health.calibration",
     "fetch": "heatward.weather.sources",
     "read": "heatward.weather.sources",
 }

@@ -12,6 +12,10 @@ class MissingExtraError(HeatwardError, ImportError):
     """An optional dependency is not installed."""
 
 
+class NoSchemeError(HeatwardError):
+    """Health data show no effect of heat, so they give no thresholds."""
+
+
 class UnavailableError(HeatwardError):
     """An outside service cannot be had just now."""
 

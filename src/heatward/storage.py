@@ -75,7 +75,10 @@ def pack(kind: str, version: int, content: Any) -> bytes:
 
 
 def load(source: PathLike | bytes, kind: str, version: int) -> Any:
-    """Read what `save` or `pack` gave. Dataclasses come back as dictionaries: see `rebuild`."""
+    """Read what `save` or `pack` gave. Dataclasses come back as dictionaries: see `rebuild`.
+
+    Older versions open too: so far they only lack fields that have defaults.
+    """
     name = f"The stored {kind}" if isinstance(source, bytes) else source
     if not isinstance(source, bytes) and not Path(source).is_file():
         raise HeatwardError(f"{name}: no such file. Check the path.")
@@ -86,10 +89,10 @@ def load(source: PathLike | bytes, kind: str, version: int) -> Any:
         raise HeatwardError(damaged) from error
     if header.get("kind") != kind:
         raise HeatwardError(damaged)
-    if header.get("version") != str(version):
+    if header.get("version") not in [str(known) for known in range(1, version + 1)]:
         raise HeatwardError(
             f"{name} has format version {header.get('version')}, and this Heatward reads "
-            f"version {version}. Upgrade Heatward, or train again."
+            f"up to {version}. Upgrade Heatward, or train again."
         )
     text = header.get("content", "")
     if header.get("checksum") != _checksum(text, arrays):

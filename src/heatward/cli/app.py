@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from heatward.cli.backtest import backtest
+from heatward.cli.calibrate import calibrate
 from heatward.cli.convert import convert
 from heatward.cli.demo import demo
 from heatward.cli.experiment import experiment
@@ -28,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo, warn, train, backtest, convert, serve, stream, experiment):
+for command in (demo, warn, train, backtest, convert, calibrate, serve, stream, experiment):
     app.command()(command)
 # A southern latitude starts with a minus sign, like an option.
 app.command(context_settings={"ignore_unknown_options": True})(fetch)

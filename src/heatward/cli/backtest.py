@@ -1,11 +1,12 @@
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from heatward.cli import options as o
-from heatward.errors import needs_extra
+from heatward.errors import HeatwardError, needs_extra
 from heatward.weather.options import ReadOptions
 
 log = logging.getLogger(__name__)
@@ -21,10 +22,8 @@ def backtest(
     model: Annotated[
         str | None, typer.Option(metavar="NAME,...", help=f"One or more of: {o.MODEL_NAMES}.")
     ] = None,
-    report: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Write an HTML report here, with PNG and CSV files."),
-    ] = None,
+    report: o.Report = None,
+    compare: o.Compare = None,
     predictions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every warning as CSV.")
     ] = None,
@@ -41,6 +40,7 @@ def backtest(
     """Replay the past and score the warnings against baselines."""
     import heatward
     from heatward.cli.display import print_scores
+    from heatward.risk.scheme_files import find_scheme
     from heatward.tables.output import write_csv
     from heatward.texts import Texts
     from heatward.weather.forecast_files import load_forecasts
@@ -51,24 +51,30 @@ def backtest(
     if report:
         with needs_extra("plots"):
             from heatward.verify.report.report import write_report
+    chosen, others = (
+        find_scheme(scheme or "local"),
+        [find_scheme(name) for name in o.listed(compare)],
+    )
+    if others and not (report and chosen.calibrated):
+        raise HeatwardError("--compare needs --report, and a --scheme that calibrate wrote.")
     weather = load_weather(sources, reading)
-    result = heatward.backtest(
+    run = partial(
+        heatward.backtest,
         weather,
         start,
-        model=model or "auto",
-        scheme=scheme or "local",
         reference=reference,
         forecasts=load_forecasts(forecasts, weather.places, reading) if forecasts else None,
-        daily=bool(daily or (report and forecasts)),
         seed=seed,
         device=device,
         checkpoint=checkpoint,
         weights=weights,
     )
+    result = run(model=model or "auto", scheme=chosen, daily=bool(daily or (report and forecasts)))
+    compared = [run(model=result.models[0], scheme=other) for other in others]
     if predictions:
         write_csv(result.predictions, predictions)
     if daily:
         write_csv(result.daily, daily)
     print_scores(result, output_format, text)
     if report:
-        log.info("Report: %s", write_report(result, report, text.lang, seed))
+        log.info("Report: %s", write_report(result, report, text.lang, seed, compared))

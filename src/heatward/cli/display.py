@@ -9,6 +9,7 @@ from rich.text import Text
 
 from heatward.cli.options import OutputFormat
 from heatward.cli.terminal import console, figure, plain, print_data, ruled_table
+from heatward.forecast.notes import scheme_notes
 from heatward.forecast.site_warning import chance_of
 from heatward.texts import Texts, percent
 from heatward.weather.days import to_date
@@ -83,9 +84,10 @@ def _words(rows: list[dict[str, Any]], text: Texts) -> Table:
     said = set()
     for row in rows:
         advice = row["advice"].removesuffix(text("official")).strip()
-        if (row["reason"], advice) not in said:
-            said.add((row["reason"], advice))
-            grid.add_row(text(f"bulletin.{row['horizon']}"), plain(row["reason"]))
+        reason = text.join(filter(None, [row["reason"], row["estimate"]]))
+        if (reason, advice) not in said:
+            said.add((reason, advice))
+            grid.add_row(text(f"bulletin.{row['horizon']}"), plain(reason))
             if row["level"] != 0 or row["hot_nights"] or row["horizon"] == "short":
                 grid.add_row(Text(text("bulletin.do"), justify="right"), plain(advice))
     if rows[0]["forecasts"]:
@@ -131,6 +133,7 @@ def print_scores(result: "Backtest", output_format: OutputFormat, text: Texts) -
     first = to_date(min(history.site.reference_start for history in histories))
     notes = [note for replay in result.replays.values() for note in replay.model.notes(text)]
     sentences = [
+        *scheme_notes(result.scheme, result.start - 1, text),
         *notes,
         text("scores.key"),
         text("scores.reference", first=first, last=to_date(result.start - 1)),

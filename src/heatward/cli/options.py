@@ -56,18 +56,27 @@ Reference = Annotated[
     str | None,
     Option(metavar="FILE|PLACE", help="A longer record nearby, for a short one to borrow from."),
 ]
+Compare = Annotated[
+    str | None,
+    Option(
+        metavar="SCHEME,...", help="Compare these schemes in the report, by heat's cases covered."
+    ),
+]
+Report = Annotated[
+    Path | None, Option(metavar="DIR", help="Write an HTML report here, with PNG and CSV files.")
+]
+Units = Annotated[
+    str | None,
+    Option(metavar="C|F|K|tenths", help="Unit of temperatures whose header names none."),
+]
+DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="Order of ambiguous dates.")]
 READING_OPTIONS = {
-    "units": Annotated[
-        str | None,
-        Option(metavar="C|F|K|tenths", help="Unit of temperatures whose header names none."),
-    ],
+    "units": Units,
     "columns": Annotated[
         str | None,
         Option(metavar="OURS=THEIRS,...", help="Name the columns, as in date=Day,tmax=High."),
     ],
-    "date_order": Annotated[
-        str | None, Option(metavar="dmy|mdy|ymd", help="Order of ambiguous dates.")
-    ],
+    "date_order": DateOrder,
     "timezone": Annotated[
         str | None, Option(metavar="NAME", help="The sites' time zone, as in Asia/Shanghai.")
     ],
@@ -107,6 +116,17 @@ def reads_weather(command: Callable[..., None]) -> Callable[..., None]:
     vars(with_options)["__signature__"] = Signature([*own, *added])
     with_options.__annotations__ = command.__annotations__ | READING_OPTIONS
     return with_options
+
+
+def listed(text: str | None) -> list[str]:
+    return [part.strip() for part in (text or "").split(",") if part.strip()]
+
+
+def numbers(option: str, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(part) for part in listed(text)]
+    except ValueError:
+        raise HeatwardError(f"{option} {text} is not a list of numbers, as in 1.5,2,4.") from None
 
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:

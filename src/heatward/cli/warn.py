@@ -46,7 +46,7 @@ def warn(
     from heatward.cli.display import print_warnings
     from heatward.forecast.forecaster import Forecaster
     from heatward.forecast.models import find_model, require_daily
-    from heatward.risk.schemes import find_scheme
+    from heatward.risk.scheme_files import find_scheme
     from heatward.tables.output import write_csv
     from heatward.texts import Texts
     from heatward.weather.forecast_files import load_forecasts

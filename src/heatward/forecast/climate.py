@@ -58,9 +58,12 @@ class Climate:
         power = 1 + 2 * skew * sign
         return sign * ((1 + np.abs(anomaly)) ** power - 1) / power - 0.68 * skew
 
-    def score(self, variable: str, days: Ints, value: Floats) -> Floats:
+    def anomaly(self, variable: str, days: Ints, value: Floats) -> Floats:
         spread = self.spread[self.variables.index(variable), season_slot(days)]
-        return self.unskew(variable, days, (value - self.usual(variable, days)) / spread)
+        return (value - self.usual(variable, days)) / spread
+
+    def score(self, variable: str, days: Ints, value: Floats) -> Floats:
+        return self.unskew(variable, days, self.anomaly(variable, days, value))
 
     def value(self, variable: str, days: Ints, score: Floats) -> Floats:
         """The inverse of `score`."""

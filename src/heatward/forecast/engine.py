@@ -13,7 +13,7 @@ from heatward.forecast.models.auto import Auto
 from heatward.forecast.models.base import Model, Prediction, Settings
 from heatward.forecast.numerical.fusion import with_guidance
 from heatward.forecast.site import History, Site, fit_site
-from heatward.risk.levels import HORIZONS, UNKNOWN
+from heatward.risk.levels import UNKNOWN
 from heatward.risk.schemes import Scheme
 from heatward.storage import rebuild
 from heatward.weather.record import Record, Weather
@@ -103,18 +103,12 @@ class Engine:
         usable = lags != UNKNOWN
         if history.guidance:
             usable |= history.guidance.stands_alone(as_of).any(axis=1)
-        chances = np.full((len(as_of), len(HORIZONS), 3), np.nan)
-        levels = np.full((len(as_of), len(HORIZONS)), UNKNOWN)
-        daily = {}
-        if usable.any():
-            made = self.model.predict(history, as_of[usable], lags[usable])
-            chances[usable], levels[usable] = made.chances, made.levels
-            for name, column in made.daily.items():
-                daily[name] = np.full((len(as_of), column.shape[1]), np.nan)
-                daily[name][usable] = column
-        levels[np.isnan(chances).any(axis=2)] = UNKNOWN
-        chances[levels == UNKNOWN] = np.nan
-        return SiteForecast(history, as_of, lags, Prediction(chances, levels, daily))
+        rows = np.flatnonzero(usable)
+        parts = [(rows, self.model.predict(history, as_of[rows], lags[rows]))] if len(rows) else []
+        made = Prediction.assembled(len(as_of), parts)
+        levels = np.where(np.isnan(made.chances).any(axis=2), UNKNOWN, made.levels)
+        chances = np.where(levels[..., None] == UNKNOWN, np.nan, made.chances)
+        return SiteForecast(history, as_of, lags, replace(made, chances=chances, levels=levels))
 
     def to_saved(self) -> dict[str, Any]:
         return {

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from heatward.forecast.engine import Engine, SiteForecast
-from heatward.forecast.notes import data_notes, forecasts_used
+from heatward.forecast.excess import EXCESS_COLUMNS
+from heatward.forecast.notes import data_notes, forecasts_used, scheme_notes
 from heatward.forecast.reasons import reason_for
 from heatward.risk.levels import HORIZONS, UNKNOWN
-from heatward.risk.schemes import HUMID_INDICES
+from heatward.risk.schemes import HUMID_INDICES, Scheme
 from heatward.texts import Texts
 from heatward.weather.days import to_date
 
@@ -24,6 +25,8 @@ DETAIL_COLUMNS: dict[str, Any] = {
     "last_observed": pl.Date,
     **dict.fromkeys(["reason", "notes", "forecasts", "advice", "model", "scheme"], pl.String),
     "simulated": pl.Boolean,
+    **dict.fromkeys(EXCESS_COLUMNS, pl.Float64),
+    "estimate": pl.String,
 }
 
 
@@ -36,6 +39,8 @@ def explain(forecast: SiteForecast, engine: Engine, text: Texts) -> list[dict[st
     )
     observed = history.record.days[np.isfinite(history.variable)]
     notes = data_notes(forecast, engine.scheme.index in HUMID_INDICES, text)
+    scheme = engine.scheme.for_site(history.name)
+    notes += scheme_notes(scheme, as_of, text)
     usual_chances = history.usual(forecast.as_of)[0, :, 0].tolist()
     shared = {
         "index": thresholds.index,
@@ -66,8 +71,18 @@ def explain(forecast: SiteForecast, engine: Engine, text: Texts) -> list[dict[st
             "reason": reason_for(forecast, number, text),
             "advice": advice_for(level, number, nights, text),
         }
-        rows.append(shared | details)
+        rows.append(shared | details | _estimate(forecast, number, scheme, text))
     return rows
+
+
+def _estimate(forecast: SiteForecast, horizon: int, scheme: Scheme, text: Texts) -> dict[str, Any]:
+    excess = forecast.prediction.excess
+    if excess is None or scheme.calibrated is None or np.isnan(excess[0, horizon]).any():
+        return {}
+    values = excess[0, horizon].round(2).tolist()
+    mean, low, high = (f"{round(value, int(values[2] < 10)) + 0:,g}" for value in values)
+    words = text("estimate", outcome=scheme.calibrated.outcome, mean=mean, low=low, high=high)
+    return dict(zip(EXCESS_COLUMNS, values, strict=True)) | {"estimate": words}
 
 
 def advice_for(level: int, horizon: int, hot_nights: int | None, text: Texts) -> str:

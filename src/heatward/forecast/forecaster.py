@@ -15,7 +15,8 @@ from heatward.forecast.models.base import Settings
 from heatward.forecast.numerical.fusion import LEARNING_DAYS
 from heatward.forecast.site_warning import WARNING_COLUMNS, SiteWarning
 from heatward.progress import track
-from heatward.risk.schemes import BUILT_IN, Scheme, find_scheme
+from heatward.risk.scheme_files import find_scheme
+from heatward.risk.schemes import BUILT_IN, Scheme
 from heatward.storage import PathLike
 from heatward.texts import Texts
 from heatward.weather.days import DateLike, to_date, to_day, yesterday
@@ -24,7 +25,8 @@ from heatward.weather.record import Record, Weather
 from heatward.weather.runs import Runs
 from heatward.weather.sources import Source, load_reference, load_weather
 
-FILE_KIND, FORMAT_VERSION = "model", 1
+# Version 2 adds calibrated schemes.
+FILE_KIND, FORMAT_VERSION = "model", 2
 
 
 @dataclass(frozen=True)

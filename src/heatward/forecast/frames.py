@@ -1,43 +1,45 @@
 """Forecasts as the tables that users get."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
-from heatward.arrays import Floats, Ints
+from heatward.arrays import Ints
 from heatward.forecast.decision import published_probabilities
 from heatward.forecast.engine import SiteForecast
-from heatward.forecast.models.base import DAILY_VARIABLES, Curves
+from heatward.forecast.excess import EXCESS_COLUMNS
+from heatward.forecast.models.base import DAILY_VARIABLES, Curves, Prediction
 from heatward.risk.levels import HORIZONS, LAST_DAY, UNKNOWN
 from heatward.weather.days import date_column
 
 DAILY_COLUMNS = [f"{name}_{part}" for name in DAILY_VARIABLES for part in ("mean", "p10", "p90")]
 
 
-def predictions_frame(
-    sites: list[str], as_of: list[Ints], chances: list[Floats], levels: list[Ints]
-) -> pl.DataFrame:
+def predictions_frame(made: Sequence[tuple[str, Ints, Prediction]]) -> pl.DataFrame:
     """Three rows for each as_of of each site."""
+    sites, as_of, predictions = zip(*made, strict=True)
     days = np.concatenate(as_of).repeat(len(HORIZONS))
     horizon = np.arange(len(days)) % len(HORIZONS)
     site = np.arange(len(sites)).repeat([len(HORIZONS) * len(own) for own in as_of])
-    probabilities = published_probabilities(np.concatenate(chances)).reshape(len(days), -1)
-    level = np.concatenate(levels).ravel()
-    return pl.DataFrame(
-        {
-            "site": pl.Series(sites).gather(site),
-            "as_of": date_column(days),
-            "horizon": pl.Series([h.name for h in HORIZONS]).gather(horizon),
-            "start": date_column(days + np.array([h.first for h in HORIZONS])[horizon]),
-            "end": date_column(days + np.array([h.last for h in HORIZONS])[horizon]),
-            "level": pl.Series(level, dtype=pl.Int64).replace(UNKNOWN, None),
-            **{f"p{number}": column for number, column in enumerate(probabilities.T)},
-        },
-        nan_to_null=True,
-    )
-
-
-def unknown_rows(count: int) -> tuple[Floats, Ints]:
-    return np.full((count, len(HORIZONS), 3), np.nan), np.full((count, len(HORIZONS)), UNKNOWN)
+    chances = np.concatenate([own.chances for own in predictions])
+    probabilities = published_probabilities(chances).reshape(len(days), -1)
+    level = np.concatenate([own.levels for own in predictions]).ravel()
+    columns = {
+        "site": pl.Series(sites).gather(site),
+        "as_of": date_column(days),
+        "horizon": pl.Series([h.name for h in HORIZONS]).gather(horizon),
+        "start": date_column(days + np.array([h.first for h in HORIZONS])[horizon]),
+        "end": date_column(days + np.array([h.last for h in HORIZONS])[horizon]),
+        "level": pl.Series(level, dtype=pl.Int64).replace(UNKNOWN, None),
+        **{f"p{number}": column for number, column in enumerate(probabilities.T)},
+    }
+    if any(own.excess is not None for own in predictions):
+        excess = np.concatenate(
+            [np.nan * own.chances if own.excess is None else own.excess for own in predictions]
+        )
+        columns |= zip(EXCESS_COLUMNS, excess.round(2).reshape(len(days), -1).T, strict=True)
+    return pl.DataFrame(columns, nan_to_null=True)
 
 
 def daily_frame(forecasts: list[SiteForecast]) -> pl.DataFrame:

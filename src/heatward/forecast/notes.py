@@ -5,6 +5,7 @@ import numpy as np
 from heatward.forecast.engine import SiteForecast
 from heatward.risk.heat_index import HIGHEST_TABULATED_C
 from heatward.risk.levels import LAST_DAY, UNKNOWN, daily_levels, spells
+from heatward.risk.schemes import Scheme
 from heatward.texts import Texts
 from heatward.weather.days import to_date
 
@@ -34,6 +35,18 @@ def forecasts_used(forecast: SiteForecast, text: Texts) -> str:
     if not guidance.trusted[as_of - guidance.first, :LAST_DAY][reached][0]:
         runs.append(text("forecasts.distrusted"))
     return text.join(runs + [text("forecasts.unverified")] * bool(reached[8:].any()))
+
+
+def scheme_notes(scheme: Scheme, as_of: int, text: Texts) -> list[str]:
+    if not (about := scheme.calibrated):
+        return []
+    notes = [text("note.simulated_scheme")] * about.simulated
+    if about.last > as_of:
+        notes.append(text("note.later_scheme", date=to_date(about.last).isoformat()))
+    if scheme.region and "hottest_day" in scheme.region.basis:
+        level = text.level(scheme.region.basis.index("hottest_day") + 1)
+        notes.append(text("note.hottest_day", level=level))
+    return notes
 
 
 def data_notes(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[str]:

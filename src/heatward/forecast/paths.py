@@ -67,6 +67,10 @@ class Paths:
                 chances[rows] = self._by_horizon(reached, int(lag))
         return chances
 
+    def ranks(self) -> Floats:
+        """[path, lead]: the chance of a cooler day than that path's."""
+        return 1 - (np.argsort(self.hottest_first, axis=1).T + 0.5) / self.count
+
     def _past(self, origins: Ints, days: int) -> Floats:
         wanted = origins[:, None] + np.arange(1 - days, 1)
         span = self.history.record.between(int(wanted.min()), int(wanted.max()))
@@ -92,8 +96,7 @@ class Paths:
         stand_in = outlook.climate.usual(outlook.variable, days)
         stand_in[:, -3:] = np.where(np.isnan(past[:, -1:]), stand_in[:, -3:], past[:, -1:])
         past = np.where(np.isnan(past), stand_in, past)
-        rank = np.argsort(self.hottest_first, axis=1).T
-        future = outlook.quantile(1 - (rank + 0.5) / self.count)
+        future = outlook.quantile(self.ranks())
         paths = np.concatenate([np.broadcast_to(past, (self.count, *past.shape)), future], axis=2)
         index = self.thresholds.index_of(paths).T
         return [

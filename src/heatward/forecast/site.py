@@ -98,7 +98,7 @@ def fit_site(record: Record, scheme: Scheme, until: int, lender: Record | None =
     reference = without_spikes(reference_years(past, last))
     humidity_fit = fit_humidity(reference)
     indexed = with_indices(reference, humidity_fit)
-    thresholds = fit_thresholds(scheme, indexed)
+    thresholds = fit_thresholds(scheme.for_site(record.site), indexed)
     if (observed := np.isfinite(indexed[thresholds.variable]).sum()) < MIN_TRAINING_DAYS:
         raise HeatwardError(
             f"only {observed} days are observed up to {to_date(until)}, and a model needs "

@@ -16,6 +16,7 @@ from heatward.storage import PathLike, replacing
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f7f7f"]
+WIDTH = 9.5
 MARKERS = "osD^vPX*<>"
 LEVEL_COLOURS = ["#e8efe8", "#f5d020", "#f08018", "#b01818"]
 

@@ -26,6 +26,8 @@ class Thresholds:
     run_days: tuple[int, ...]
     hot_night_c: float
     ehf_t95_c: float = 0.0
+    # From a calibrated scheme: rows of exposures, extra cases a day, and their 95 % limits.
+    excess: Floats | None = None
 
     @property
     def variable(self) -> str:
@@ -90,7 +92,9 @@ def fit_thresholds(scheme: Scheme, reference: Record) -> Thresholds:
         values = np.quantile(series[usable], 0.85) * np.array([0.0, 1.0, 3.0])
     if index == "ehf":
         values = np.maximum(values, _ABOVE_ZERO)
-    return Thresholds(index, values, scheme.run_days, _hot_night_c(reference), t95)
+    own = scheme.region
+    excess = np.array([own.exposure, own.excess, own.excess_low, own.excess_high]) if own else None
+    return Thresholds(index, values, scheme.run_days, _hot_night_c(reference), t95, excess)
 
 
 def _hot_night_c(reference: Record) -> float:

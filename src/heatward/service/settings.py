@@ -25,7 +25,8 @@ from pydantic import (
 from heatward.errors import HeatwardError
 from heatward.forecast.models import make_model
 from heatward.forecast.models.base import Settings as ModelSettings
-from heatward.risk.schemes import BUILT_IN, Scheme, find_scheme
+from heatward.risk.scheme_files import find_scheme
+from heatward.risk.schemes import BUILT_IN, Scheme
 from heatward.weather.days import zone
 from heatward.weather.options import ReadOptions
 from heatward.weather.units import chosen_unit
@@ -63,7 +64,8 @@ def _timezone(name: str) -> str:
 
 
 Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}+$")
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}+$"),
 ]
 File = Annotated[Path, AfterValidator(_beside_file)]
 Secret = Annotated[SecretStr, BeforeValidator(_from_environment)]

@@ -11,14 +11,17 @@ import polars as pl
 from heatward.arrays import Ints
 from heatward.errors import HeatwardError, WeightsUnavailableError
 from heatward.forecast.engine import Engine, SiteForecast, Training
-from heatward.forecast.frames import curves_frame, daily_frame, predictions_frame, unknown_rows
+from heatward.forecast.frames import curves_frame, daily_frame, predictions_frame
 from heatward.forecast.models import make_model, require_daily
-from heatward.forecast.models.base import Model, Settings
+from heatward.forecast.models.base import Model, Prediction, Settings
+from heatward.forecast.notes import scheme_notes
 from heatward.forecast.site import History
 from heatward.progress import track
 from heatward.risk.levels import HORIZONS
-from heatward.risk.schemes import Scheme, find_scheme
+from heatward.risk.scheme_files import find_scheme
+from heatward.risk.schemes import Scheme
 from heatward.storage import PathLike
+from heatward.texts import Texts
 from heatward.verify.cases import Cases, case_scores, cases_by_horizon
 from heatward.weather.days import DateLike, to_date, to_day
 from heatward.weather.forecast_files import ForecastSource, load_forecasts
@@ -42,12 +45,11 @@ class Replay:
 
     @property
     def predictions(self) -> pl.DataFrame:
-        made = [
-            (f.history.name, f.as_of, f.prediction.chances, f.prediction.levels)
-            for f in self.forecasts
+        made = [(f.history.name, f.as_of, f.prediction) for f in self.forecasts]
+        made += [
+            (site, days, Prediction.assembled(len(days), [])) for site, days in self.refused.items()
         ]
-        made += [(site, days, *unknown_rows(len(days))) for site, days in self.refused.items()]
-        return predictions_frame(*map(list, zip(*made, strict=True)))
+        return predictions_frame(made)
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,9 @@ class Backtest:
         if len(self.models) == 1:
             return table(self.replays[self.models[0]])
         return pl.concat(
-            table(self.replays[name]).with_columns(model=pl.lit(name)) for name in self.models
-        )
+            (table(self.replays[name]).with_columns(model=pl.lit(name)) for name in self.models),
+            how="diagonal",
+        ).select(pl.exclude("model"), "model")
 
     @property
     def predictions(self) -> pl.DataFrame:
@@ -155,6 +158,8 @@ def backtest(
         causes |= engine.refusals
     for cause in causes.values():
         log.warning("No warnings, only 'unknown': %s", cause)
+    for note in scheme_notes(training.scheme, first, Texts("en")):
+        log.warning("%s", note)
     return Backtest(list(models), training.scheme, first + 1, replays)
 
 

@@ -7,12 +7,14 @@ import polars as pl
 
 from heatward.arrays import Ints
 from heatward.forecast.engine import SiteForecast
+from heatward.forecast.excess import excess_of
 from heatward.forecast.numerical.selection import observed_ahead
+from heatward.health.comparison import coverage
 from heatward.risk.levels import HORIZONS, LAST_DAY, LEVELS, spells
 from heatward.verify.backtest import Backtest
 from heatward.verify.cases import Cases, measured_levels
 from heatward.verify.scores import confusion
-from heatward.weather.days import to_date
+from heatward.weather.days import DAYS_PER_YEAR, to_date
 
 BLOCK_DAYS = 45
 RESAMPLES = 2000
@@ -212,3 +214,33 @@ def leads_table(result: Backtest) -> pl.DataFrame:
         .agg(pl.all().pow(2).mean().sqrt(), days=pl.len())
         .sort("day")
     )
+
+
+def schemes_table(result: Backtest, others: Sequence[Backtest]) -> pl.DataFrame:
+    """Each day counts at the level issued on its eve. Cases are estimated by the scheme."""
+    tables, own = [], result.replays[result.models[0]].forecasts
+    for backtest in (result, *others):
+        issued = {
+            f.history.name: f.prediction.levels
+            for f in backtest.replays[backtest.models[0]].forecasts
+        }
+        sites = []
+        for forecast in own:
+            history, curve = forecast.history, forecast.history.site.thresholds.excess
+            assert curve is not None
+            observed = history.variable[forecast.as_of[:-1] + 1 - history.record.first]
+            levels = (
+                issued[history.name][:-1, 0]
+                if history.name in issued
+                else np.zeros(len(observed), int)
+            )
+            known = np.isfinite(observed)
+            sites.append(
+                (
+                    levels[known],
+                    excess_of(observed[known], curve).clip(0),
+                    len(observed) / DAYS_PER_YEAR,
+                )
+            )
+        tables.append(coverage(backtest.scheme.name, sites))
+    return pl.concat(tables)

@@ -122,7 +122,8 @@ class Column:
 
 
 @lru_cache(4096)
-def _meaning(title: str) -> tuple[str, int, Conversion | None] | None:
+def column_meaning(title: str) -> tuple[str, int, Conversion | None] | None:
+    """The variable, how good a spelling of it this is, and the unit that the title names."""
     name = squeezed(title)
     for variable, spellings in SPELLINGS.items():
         for rank, spelling in enumerate(spellings):
@@ -144,7 +145,7 @@ def names_weather(titles: Sequence[str], chosen: Mapping[str, str]) -> bool:
     """Whether these titles have a date, a temperature, and every column that the user named."""
     if not {squeezed(title) for title in chosen.values()} <= {squeezed(title) for title in titles}:
         return False
-    found = {meaning[0] for meaning in map(_meaning, titles) if meaning} | chosen.keys()
+    found = {meaning[0] for meaning in map(column_meaning, titles) if meaning} | chosen.keys()
     return "date" in found and not found.isdisjoint({"tmax", "temp"})
 
 
@@ -161,7 +162,7 @@ def match_columns(titles: Sequence[str], chosen: Mapping[str, str]) -> dict[str,
             found[variable] = Column(
                 position, title, find_unit(variable, ending) if variable in UNITS else None
             )
-        elif (meaning := _meaning(title)) and meaning[0] not in chosen:
+        elif (meaning := column_meaning(title)) and meaning[0] not in chosen:
             variable, rank, unit = meaning
             rival = found.get(variable)
             if rival and variable not in _RANKED:

@@ -1,20 +1,20 @@
 """The default model: a learning climate, ridge regressions, sample paths and fitted cut-offs."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from heatward.arrays import Bools, Floats, Ints
-from heatward.forecast.climate import Climate, fit_climate
+from heatward.forecast.climate import MAX_ANOMALY, Climate, fit_climate
 from heatward.forecast.decision import Decision, fit_decision
+from heatward.forecast.excess import expected_excess
 from heatward.forecast.features import Features, build_features
 from heatward.forecast.models.base import DAILY_VARIABLES, Model, Prediction
-from heatward.forecast.numerical.guidance import fused_errors
+from heatward.forecast.numerical.guidance import Guidance, fused_errors
 from heatward.forecast.outlook import Outlook
 from heatward.forecast.paths import Paths
-from heatward.forecast.regression import LEAD, LEADS, Regression, fit_regression
+from heatward.forecast.regression import LEAD, Regression, fit_regression
 from heatward.forecast.site import MEMORY_DAYS, History, reference_years
 from heatward.progress import track
 from heatward.risk.levels import HORIZONS, LAST_DAY, UNKNOWN
@@ -98,62 +98,63 @@ class Auto(Model):
 
     def predict(self, history: History, as_of: Ints, lags: Ints) -> Prediction:
         """With guidance, a lag may be UNKNOWN: that row rests on the numerical forecast alone."""
-        state, guidance, seed = self.state[history.name], history.guidance, self.settings.seed
-        variable = history.site.thresholds.variable
-        errors = state.fit.regressions[variable].errors
-        alone, lags = lags == UNKNOWN, lags.clip(0)
-        reached = guidance.reaches(as_of) if guidance else np.zeros((len(as_of), LEADS), bool)
-        fused: Bools = np.asarray(reached.any(axis=1))
-        paths = {
-            kind: Paths(history, (fused_errors(errors) if kind else errors).correlation, seed)
-            for kind in set(fused.tolist())
-        }
-        chances = np.empty((len(as_of), len(HORIZONS), 3))
-        blind = np.empty((len(as_of), LEADS), bool)
-        daily: dict[str, Floats] = defaultdict(lambda: np.full((len(as_of), LAST_DAY), np.nan))
-        for fit, period in self.fits(history, as_of):
-            unseen = (
-                fit.climate.unseen_days[season_slot(as_of[period, None] + LEAD)] > MAX_UNSEEN_DAYS
+        guidance = history.guidance
+        fused = guidance.reaches(as_of).any(axis=1) if guidance else np.zeros(len(as_of), bool)
+        errors = self.state[history.name].fit.regressions[history.site.thresholds.variable].errors
+        parts = []
+        for kind in np.unique(fused):
+            correlation = (fused_errors(errors) if kind else errors).correlation
+            paths, chosen = (
+                Paths(history, correlation, self.settings.seed),
+                np.flatnonzero(fused == kind),
             )
-            blind[period] = unseen | alone[period, None]
-            if guidance:
-                blind[period] &= ~guidance.stands_alone(as_of[period])
-            for kind in set(fused[period].tolist()):
-                rows = period[fused[period] == kind]
-                outlooks = self.outlooks(history, fit, (as_of - lags)[rows])
-                extra = {}
-                if guidance and kind:
-                    outlooks = {
-                        name: outlook.blinded(alone[rows]) for name, outlook in outlooks.items()
-                    }
-                    extra = (
-                        {"tmax_history": outlooks["tmax"].band()[0]} if self.settings.daily else {}
-                    )
-                    outlooks = {
-                        name: guidance.fuse(outlook, lags[rows])
-                        for name, outlook in outlooks.items()
-                    }
-                main = outlooks[variable]
-                # With no observations, the season must not speak for days that no forecast reaches.
-                silenced = replace(
-                    main, centre=np.where(alone[rows, None] & blind[rows], -6, main.centre)
+            for fit, period in self.fits(history, as_of[chosen]):
+                rows = chosen[period]
+                made = self._predict_with(
+                    fit, paths, guidance if kind else None, as_of[rows], lags[rows]
                 )
-                chances[rows] = state.decision.calibrate(paths[kind].chances(silenced, lags[rows]))
-                if self.settings.daily:
-                    for name, by_lead in (_daily_columns(history, outlooks) | extra).items():
-                        by_day = np.take_along_axis(
-                            by_lead, lags[rows, None] + np.arange(LAST_DAY), axis=1
-                        )
-                        daily[name][rows] = np.where(blind[rows, :LAST_DAY], np.nan, by_day)
-                if main.attention is not None:
-                    if "attention" not in daily:
-                        daily["attention"] = np.empty((len(as_of), main.attention.shape[1]))
-                    daily["attention"][rows] = main.attention
-        levels = state.decision.level(chances)
+                parts.append((rows, made))
+        return Prediction.assembled(len(as_of), parts)
+
+    def _predict_with(
+        self, fit: Fit, paths: Paths, guidance: Guidance | None, as_of: Ints, lags: Ints
+    ) -> Prediction:
+        history, alone, lags = paths.history, lags == UNKNOWN, lags.clip(0)
+        thresholds, decision = history.site.thresholds, self.state[history.name].decision
+        unseen = fit.climate.unseen_days[season_slot(as_of[:, None] + LEAD)] > MAX_UNSEEN_DAYS
+        blind = unseen | alone[:, None]
+        outlooks, by_lead = self.outlooks(history, fit, as_of - lags), {}
+        if guidance:
+            blind &= ~guidance.stands_alone(as_of)
+            outlooks = {name: outlook.blinded(alone) for name, outlook in outlooks.items()}
+            if self.settings.daily:
+                by_lead["tmax_history"] = outlooks["tmax"].band()[0]
+            outlooks = {name: guidance.fuse(outlook, lags) for name, outlook in outlooks.items()}
+        main = outlooks[thresholds.variable]
+        # With no observations, the season must not speak for days that no forecast reaches.
+        silenced = replace(main, centre=np.where(alone[:, None] & blind, -6, main.centre))
+        chances = decision.calibrate(paths.chances(silenced, lags))
+        levels = decision.level(chances)
         # Over days of which it knows nothing, the model may warn but cannot clear.
-        partly = _partly_blind(blind, alone, max(history.site.thresholds.run_days))
+        partly = _partly_blind(blind, alone, max(thresholds.run_days))
+        if not guidance:
+            partly[:, 0] |= _beyond_experience(history, fit.climate, as_of - lags)
         levels[partly & (levels == 0)] = UNKNOWN
-        return Prediction(chances, levels, dict(daily))
+
+        if self.settings.daily:
+            by_lead |= _daily_columns(history, outlooks)
+        days = np.arange(len(lags))[:, None], lags[:, None] + np.arange(LAST_DAY)
+        daily = {
+            name: np.where(blind[:, :LAST_DAY], np.nan, own[days]) for name, own in by_lead.items()
+        }
+        if main.attention is not None:
+            daily["attention"] = main.attention
+        excess = None
+        if thresholds.excess is not None:
+            excess = np.where(
+                partly[..., None], np.nan, expected_excess(paths, main, lags, thresholds.excess)
+            )
+        return Prediction(chances, levels, daily, excess)
 
     def outlooks(self, history: History, fit: Fit, origins: Ints) -> dict[str, Outlook]:
         made = self.unrefined(history, fit, origins)
@@ -182,6 +183,13 @@ class Auto(Model):
 
     def refine(self, history: History, features: Features, rows: Ints, outlook: Outlook) -> Outlook:
         return outlook
+
+
+def _beyond_experience(history: History, climate: Climate, days: Ints) -> Bools:
+    """Hot days so far above the usual that the regression sees only a clipped value."""
+    thresholds, value = history.site.thresholds, history.variable[days - history.record.first]
+    anomaly = climate.anomaly(thresholds.variable, days, value)
+    return (value >= thresholds.heat_starts_c) & (anomaly > MAX_ANOMALY)
 
 
 def _partly_blind(blind: Bools, alone: Bools, longest_run: int) -> Bools:

@@ -10,7 +10,7 @@ import numpy as np
 from heatward.arrays import Floats, Ints
 from heatward.errors import HeatwardError, check_choice
 from heatward.forecast.site import History
-from heatward.risk.levels import UNKNOWN
+from heatward.risk.levels import HORIZONS, UNKNOWN
 from heatward.storage import PathLike, rebuild
 from heatward.texts import Texts
 
@@ -60,12 +60,34 @@ class Prediction:
 
     `chances[row, horizon, level - 1]` is the chance of that level or worse. `daily` holds arrays
     [row, day - 1] under names like `tmax_p10`, from the models that forecast days. Under
-    `attention`, networks add [row, days before the last observed one].
+    `attention`, networks add [row, days before the last observed one]. `excess[row, horizon]`
+    holds the EXCESS_COLUMNS, from those models under a calibrated scheme.
     """
 
     chances: Floats
     levels: Ints
     daily: dict[str, Floats] = field(default_factory=dict)
+    excess: Floats | None = None
+
+    @classmethod
+    def assembled(cls, count: int, parts: Sequence[tuple[Ints, "Prediction"]]) -> "Prediction":
+        """From predictions for some of the rows. Rows that none is for are unknown."""
+        if len(parts) == 1 and len(parts[0][0]) == count:
+            return parts[0][1]
+        chances = np.full((count, len(HORIZONS), 3), np.nan)
+        levels = np.full((count, len(HORIZONS)), UNKNOWN)
+        daily: dict[str, Floats] = {}
+        excess = None
+        for rows, part in parts:
+            chances[rows], levels[rows] = part.chances, part.levels
+            for name, column in part.daily.items():
+                if name not in daily:
+                    daily[name] = np.full((count, column.shape[1]), np.nan)
+                daily[name][rows] = column
+            if part.excess is not None:
+                excess = np.full_like(chances, np.nan) if excess is None else excess
+                excess[rows] = part.excess
+        return cls(chances, levels, daily, excess)
 
     @classmethod
     def likeliest(cls, probabilities: Floats) -> "Prediction":

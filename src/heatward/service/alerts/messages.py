@@ -68,7 +68,7 @@ def describe(row: Row, text: Texts) -> str:
             basis.append(text("alert.usual", usual=percent(row["usual_chance"])))
         if standing and standing > row["level"]:
             basis.append(text("alert.kept", level=text.level(row["level"]).lower()))
-    return printable(text.join([line, *basis, row["reason"]]))
+    return printable(text.join(filter(None, [line, *basis, row["reason"], row["estimate"]])))
 
 
 def advice(row: Row, horizon: int, text: Texts) -> str:

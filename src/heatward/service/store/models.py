@@ -1,5 +1,6 @@
 """Each site's models. Old ones are kept, as warnings refer to them."""
 
+import json
 import logging
 from dataclasses import dataclass
 
@@ -34,10 +35,15 @@ class Models:
     def for_site(self, record: Record, source: SiteSettings, as_of: int) -> Trained:
         """The site's model, trained again first if that is due."""
         reference = source.reference and source.reference.name
-        recipe = repr((source.model, source.scheme, reference, record.place.in_china))
+        recipe = json.dumps([source.model, reference, record.place.in_china])
+        source = source.model_copy(update={"scheme": source.scheme.for_site(record.site)})
         observed = int(np.isfinite(reference_years(record, as_of)["tmax"]).sum())
         model = self._latest.get(record.site) or self._stored(record.site)
-        if model is None or model.recipe != recipe or model.trained_on > as_of:
+        if (
+            model is None
+            or (model.recipe, model.forecaster.scheme) != (recipe, source.scheme)
+            or model.trained_on > as_of
+        ):
             model = self._train(record, source, as_of, recipe, observed)
         elif observed > GROWTH * model.observed_days or (
             # A file of recent days alone must not replace what was learned from decades.

@@ -8,11 +8,10 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from heatward.pages.charts import COLOURS, series_style, short
+from heatward.pages.charts import COLOURS, WIDTH, series_style, short
 from heatward.risk.levels import HORIZONS, LEVELS
 from heatward.texts import Texts
 
-WIDTH = 9.5
 LOWEST_RPSS_SHOWN = -0.4
 FEWEST_DAYS_IN_A_TENTH = 20
 MOST_CURVES = 12

@@ -1,14 +1,17 @@
 """Assemble the report."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from matplotlib.figure import Figure
 
-from heatward.errors import HeatwardError
-from heatward.pages.charts import chart_style, data_url, save_chart
-from heatward.pages.page import Image, Section, Table, Verdict, write_page
+from heatward.forecast.notes import scheme_notes
+from heatward.health.report import coverage_section
+from heatward.pages.charts import chart_style
+from heatward.pages.folder import ReportFolder
+from heatward.pages.page import Section, Table, Verdict
 from heatward.storage import PathLike
 from heatward.tables.output import write_csv
 from heatward.texts import Texts
@@ -23,31 +26,36 @@ MOST_ROWS = 500
 WORD_COLUMNS = ("model", "site", "horizon", "level", "start", "verdict")
 
 
-def write_report(result: Backtest, folder: PathLike, lang: str = "en", seed: int = 0) -> Path:
-    """Write index.html, its figures as 300 dpi PNG and its numbers as CSV. Returns the page."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise HeatwardError(f"Cannot write the report in {folder}: {error.strerror}.") from None
-    report = _Report(result, Path(folder), Texts(lang), seed)
-    for name, table in report.tables.items():
-        write_csv(table, report.folder / f"{name}.csv")
+def write_report(
+    result: Backtest,
+    folder: PathLike,
+    lang: str = "en",
+    seed: int = 0,
+    others: Sequence[Backtest] = (),
+) -> Path:
+    """Write index.html, its figures as 300 dpi PNG and its numbers as CSV. Returns the page.
+
+    `others` are the same backtest under other schemes, to compare a calibrated one with.
+    """
+    report = _Report(result, ReportFolder(folder), text := Texts(lang), seed)
     with chart_style():
         sections = report.sections()
+        if result.scheme.calibrated:
+            report.tables["schemes"] = schemes = evidence.schemes_table(result, others)
+            basis = text("health.schemes.issued", scheme=result.scheme.name)
+            sections.insert(1, coverage_section(schemes, basis, report.folder, text))
+    for name, table in report.tables.items():
+        write_csv(table, report.folder.path / f"{name}.csv")
     simulated = any(history.record.place.simulated for history in result.histories)
-    banners = [report.text("note.simulated")] * simulated + [report.text("official")]
-    write_page(
-        report.folder / "index.html",
-        report.text.lang,
-        report.text("report.title"),
-        banners,
-        sections,
+    notes = (
+        note for own in (result, *others) for note in scheme_notes(own.scheme, own.start - 1, text)
     )
-    return report.folder / "index.html"
+    banners = [*[text("note.simulated")] * simulated, *dict.fromkeys(notes), text("official")]
+    return report.folder.write(text.lang, text("report.title"), banners, sections)
 
 
 class _Report:
-    def __init__(self, result: Backtest, folder: Path, text: Texts, seed: int) -> None:
+    def __init__(self, result: Backtest, folder: ReportFolder, text: Texts, seed: int) -> None:
         self.result, self.folder, self.text = result, folder, text
         self.compared = list(dict.fromkeys([*result.models, BASELINES[0]]))
         self.tables = {
@@ -208,10 +216,8 @@ class _Report:
         charts: list[Figure] | None = None,
         tables: list[pl.DataFrame] | None = None,
     ) -> Section:
-        title, images = self.text(f"report.{name}.title"), []
-        for number, figure in enumerate(charts or [], start=1):
-            save_chart(figure, self.folder / f"{name}_{number}.png")
-            images.append(Image(data_url(figure), f"{title} {figure.get_suptitle()}".strip()))
+        title = self.text(f"report.{name}.title")
+        images = self.folder.images(name, charts or [], title)
         paragraphs = [self.text(f"report.{name}.text")]
         if any(len(table) > MOST_ROWS for table in tables or []):
             paragraphs.append(self.text("report.cut", rows=MOST_ROWS))

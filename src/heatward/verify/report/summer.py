@@ -9,11 +9,10 @@ from matplotlib.patches import Patch
 
 from heatward.arrays import shifted, trailing_sum, zero_filled
 from heatward.forecast.engine import SiteForecast
-from heatward.pages.charts import LEVEL_COLOURS, short
+from heatward.pages.charts import LEVEL_COLOURS, WIDTH, short
 from heatward.risk.levels import HORIZONS, LEVELS, UNKNOWN
 from heatward.texts import Texts
 from heatward.verify.cases import measured_levels
-from heatward.verify.report.figures import WIDTH
 from heatward.weather.days import to_date
 
 SUMMER_DAYS = 140
