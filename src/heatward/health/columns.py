@@ -79,8 +79,10 @@ def read_table(
         return _date_title(header, columns.date) is not None
 
     def is_header(header: list[str]) -> bool:
+        """Not a title such as "Deaths by day"."""
         titles = {squeezed(title) for title in header}
-        return has_date(header) and squeezed(columns.outcomes[0]) in titles
+        plain_date = squeezed(_date_title(header, columns.date) or "day") != "day"
+        return (plain_date or "year" in titles) and squeezed(columns.outcomes[0]) in titles
 
     sheet = open_sheet(source, is_header, options.encoding) or open_sheet(
         source, has_date, options.encoding
@@ -233,7 +235,7 @@ def _control(cells: pl.Series, is_holiday: bool) -> Floats:
 
 
 def _regions(cells: pl.Series, lines: Ints) -> pl.Series:
-    """Spreadsheets often name a region only once, and people vary its capitals."""
+    """Spreadsheets often name a region only once, and people vary its capitals and stops."""
     names = (
         cells.cast(pl.String)
         .str.normalize("NFKC")
@@ -244,4 +246,8 @@ def _regions(cells: pl.Series, lines: Ints) -> pl.Series:
     if names.null_count():
         raise HeatwardError(f"line {lines[0]} has no {cells.name}. Name its region.")
     name = pl.first()
-    return names.to_frame().select(name.first().over(name.str.to_lowercase())).to_series()
+    return (
+        names.to_frame()
+        .select(name.first().over(name.str.to_lowercase().str.replace_all(r"\W", "")))
+        .to_series()
+    )

@@ -126,7 +126,10 @@ class Effect:
         series, exposure = self.series, np.linspace(self.least_risk, self.hottest, EXCESS_POINTS)
         at_risk = self._heat_risks(series.exposure[series.summer]).sum(axis=0)
         without_heat = series.counts[series.summer].sum() / at_risk
-        return np.vstack([exposure, _with_limits((self._heat_risks(exposure) - 1) * without_heat)])
+        excess = _with_limits((self._heat_risks(exposure) - 1) * without_heat)
+        # A curve may dip over its last few days, but a hotter day must never look safer.
+        excess[::2] = np.maximum.accumulate(excess[::2], axis=1)
+        return np.vstack([exposure, excess])
 
 
 def _with_limits(draws: Floats) -> Floats:

@@ -31,8 +31,8 @@ def _risk_axis(axes: Any, risk: np.ndarray) -> None:
     low, high = min(risk[0].min(), 1), max(risk[0].max(), 1.05)
     margin = (high / low) ** 0.15
     axes.set(yscale="log", ylim=(low / margin, high * margin))
-    if high / low < 20:
-        axes.yaxis.set_major_locator(MaxNLocator(5))
+    if high / low < 8:
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.yaxis.set_minor_formatter(NullFormatter())
     axes.tick_params(which="minor", left=False)
