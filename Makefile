@@ -27,5 +27,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.everything: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable ".[chronos,drift,netcdf,plots,service,torch,xgboost,dev]"
+	$(INSTALL) --editable ".[chronos,drift,grid,service,torch,xgboost,dev]"
 	touch $@

@@ -7,17 +7,30 @@ from heatward.errors import HeatwardError
 
 if TYPE_CHECKING:
     from heatward.forecast.forecaster import Forecaster
+    from heatward.grid.run import warn_grid
     from heatward.health.calibration import calibrate
     from heatward.verify.backtest import backtest
     from heatward.weather.sources import fetch, read
+    from heatward.workers import cluster
 
-__all__ = ["Forecaster", "HeatwardError", "backtest", "calibrate", "fetch", "read"]
+__all__ = [
+    "Forecaster",
+    "HeatwardError",
+    "backtest",
+    "calibrate",
+    "cluster",
+    "fetch",
+    "read",
+    "warn_grid",
+]
 
 # Loaded on first use, so that `heatward --help` does not wait for NumPy and polars.
 _HOMES = {
     "Forecaster": "heatward.forecast.forecaster",
     "backtest": "heatward.verify.backtest",
     "calibrate": "heatward.health.calibration",
+    "cluster": "heatward.workers",
+    "warn_grid": "heatward.grid.run",
     "fetch": "heatward.weather.sources",
     "read": "heatward.weather.sources",
 }

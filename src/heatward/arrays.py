@@ -47,3 +47,11 @@ def trailing_mean(values: Floats, days: int, at_least: int = 1) -> Floats:
 
 def zero_filled(values: Floats) -> Floats:
     return np.where(np.isnan(values), 0, values)
+
+
+def keep_memory_for_reuse() -> None:
+    """Free one large block, after which glibc keeps smaller ones and does not map each anew.
+
+    Training makes many arrays of a few hundred kB, and their page faults doubled its time.
+    """
+    np.empty(30 * 2**20, np.uint8)

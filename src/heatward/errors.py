@@ -44,3 +44,14 @@ def check_choice(option: str, value: str, choices: Collection[str]) -> str:
     if value not in choices:
         raise HeatwardError(f"{option} {value!r} is not known. Choose from: {', '.join(choices)}.")
     return value
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Put the file's name, or the like, before any refusal from inside."""
+    try:
+        yield
+    except MissingExtraError:
+        raise
+    except HeatwardError as error:
+        raise HeatwardError(f"{subject}: {error}") from None

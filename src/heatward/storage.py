@@ -22,8 +22,8 @@ _ARRAY = "\0array"
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a path to write to; it becomes `path` only once it is whole and on disk."""
+def replacing(path: PathLike, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a draft that becomes `path` only once it is whole, and on disk if `durable`."""
     target = Path(path)
     try:
         if target.exists() and not target.is_file():  # a pipe or device cannot be renamed over
@@ -33,8 +33,9 @@ def replacing(path: PathLike) -> Iterator[Path]:
         draft = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
         try:
             yield draft
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
+            if durable:
+                with draft.open("rb+") as written:
+                    os.fsync(written.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from heatward.cli.convert import convert
 from heatward.cli.demo import demo
 from heatward.cli.experiment import experiment
 from heatward.cli.fetch import fetch
+from heatward.cli.grid import grid
 from heatward.cli.serve import serve
 from heatward.cli.service import service
 from heatward.cli.stream import stream
@@ -29,7 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo, warn, train, backtest, convert, calibrate, serve, stream, experiment):
+for command in (demo, warn, train, backtest, convert, calibrate, grid, serve, stream, experiment):
     app.command()(command)
 # A southern latitude starts with a minus sign, like an option.
 app.command(context_settings={"ignore_unknown_options": True})(fetch)
@@ -60,6 +62,8 @@ def main() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # Leave as on Ctrl-C, so that drafts and scratch folders are removed and workers stopped.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     notices = logging.getLogger("heatward")
     notices.handlers = [logging.StreamHandler()]
     notices.setLevel(logging.INFO)

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from heatward.errors import HeatwardError
 from heatward.weather.options import ReadOptions, parse_columns, parse_point
+from heatward.workers import cluster
 
 
 class OutputFormat(StrEnum):
@@ -70,12 +71,21 @@ Units = Annotated[
     Option(metavar="C|F|K|tenths", help="Unit of temperatures whose header names none."),
 ]
 DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="Order of ambiguous dates.")]
+Columns = Annotated[
+    str | None,
+    Option(metavar="OURS=THEIRS,...", help="Name the columns, as in date=Day,tmax=High."),
+]
+AsOf = Annotated[str | None, Option(metavar="DATE", help="Replay this day; by default yesterday.")]
+WORKER_OPTIONS = {
+    "workers": Annotated[
+        int | None,
+        Option(metavar="N", help="Local Dask workers; by default one a core, for large jobs."),
+    ],
+    "scheduler": Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")],
+}
 READING_OPTIONS = {
     "units": Units,
-    "columns": Annotated[
-        str | None,
-        Option(metavar="OURS=THEIRS,...", help="Name the columns, as in date=Day,tmax=High."),
-    ],
+    "columns": Columns,
     "date_order": DateOrder,
     "timezone": Annotated[
         str | None, Option(metavar="NAME", help="The sites' time zone, as in Asia/Shanghai.")
@@ -104,18 +114,29 @@ def reads_weather(command: Callable[..., None]) -> Callable[..., None]:
         given.update(columns=parse_columns(given["columns"]), point=point)
         command(**arguments, reading=ReadOptions(**given))
 
-    own = [
-        parameter
-        for parameter in signature(command).parameters.values()
-        if parameter.name != "reading"
-    ]
+    return _with_options(with_options, READING_OPTIONS)
+
+
+def spreads_work(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that say where its work runs."""
+
+    @wraps(command)
+    def on_cluster(workers: int | None, scheduler: str | None, **arguments: Any) -> None:
+        with cluster(workers, scheduler):
+            command(**arguments)
+
+    return _with_options(on_cluster, WORKER_OPTIONS)
+
+
+def _with_options(wrapper: Callable[..., None], options: dict[str, Any]) -> Callable[..., None]:
+    own = [p for p in signature(wrapper).parameters.values() if p.name != "reading"]
     added = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in READING_OPTIONS.items()
+        for name, kind in options.items()
     ]
-    vars(with_options)["__signature__"] = Signature([*own, *added])
-    with_options.__annotations__ = command.__annotations__ | READING_OPTIONS
-    return with_options
+    vars(wrapper)["__signature__"] = Signature([*own, *added])
+    wrapper.__annotations__ = wrapper.__annotations__ | options
+    return wrapper
 
 
 def listed(text: str | None) -> list[str]:

@@ -37,7 +37,7 @@ def serve(
     if demo and settings_file != o.SETTINGS_FILE:
         raise HeatwardError("--demo has its own sites. Give it no settings file.")
     logging.getLogger("heatward.progress").setLevel(logging.WARNING)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the demo's folder is removed
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # the usual way for a service to end
     with ExitStack() as stack:
         if demo:
             settings = demo_settings(Path(stack.enter_context(TemporaryDirectory("-heatward"))))

@@ -11,6 +11,7 @@ from heatward.weather.options import ReadOptions
 log = logging.getLogger(__name__)
 
 
+@o.spreads_work
 @o.reads_weather
 def train(
     sources: o.Sources,

@@ -8,6 +8,7 @@ from heatward.errors import HeatwardError
 from heatward.weather.options import ReadOptions
 
 
+@o.spreads_work
 @o.reads_weather
 def warn(
     sources: Annotated[list[Path] | None, o.SOURCES] = None,
@@ -15,9 +16,7 @@ def warn(
         str | None,
         typer.Option(metavar="NAME|LAT,LON", help="Download this place from Open-Meteo."),
     ] = None,
-    as_of: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Replay this day; by default yesterday.")
-    ] = None,
+    as_of: o.AsOf = None,
     scheme: o.Scheme = None,
     forecasts: o.Forecasts = None,
     issued: Annotated[

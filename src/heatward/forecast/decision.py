@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from heatward.arrays import Floats, Ints
-from heatward.risk.levels import HORIZONS, LEVELS, UNKNOWN
+from heatward.risk.levels import LEVELS, UNKNOWN
 
 # Never above one half: a level that is more likely than not is always issued.
 CUTOFFS = np.linspace(0.1, 0.5, 17)
@@ -24,8 +24,7 @@ class Decision:
     cutoffs: Floats
 
     def calibrate(self, chances: Floats) -> Floats:
-        favoured = chances * np.exp(self.log_odds_shift)
-        return np.minimum.accumulate(favoured / (favoured + 1 - chances), axis=-1)
+        return _shifted(chances, self.log_odds_shift)
 
     def level(self, chances: Floats) -> Ints:
         """The highest level whose chance reaches its cut-off."""
@@ -36,21 +35,31 @@ class Decision:
 def fit_decision(chances: Floats, outcomes: Ints, *, calibrate: bool = True) -> Decision:
     """`chances` are past predictions, [day, horizon, level - 1]; `outcomes` what followed."""
     decision = Decision(np.zeros_like(PRIOR_CUTOFFS), PRIOR_CUTOFFS.copy())
-    known = (outcomes != UNKNOWN) & np.isfinite(chances[..., 0])
-    happened = outcomes[..., None] >= np.arange(1, LEVELS)
-    for horizon in range(len(HORIZONS)) if calibrate else ():
-        chance = chances[known[:, horizon], horizon]
-        surplus = (happened[known[:, horizon], horizon] - chance).sum(axis=0)
-        information = np.diag((chance * (1 - chance)).sum(axis=0))
-        shift = np.linalg.solve(information + DAYS_PER_CASE[horizon] * SHIFT_PRECISION, surplus)
-        decision.log_odds_shift[horizon] = np.clip(shift, -1, 1)
-    chances = decision.calibrate(chances)
-    for horizon, rows in enumerate(known.T):
-        if rows.sum() >= 365:
+    for horizon, (shift, cutoffs) in enumerate(
+        zip(decision.log_odds_shift, decision.cutoffs, strict=True)
+    ):
+        known = (outcomes[:, horizon] != UNKNOWN) & np.isfinite(chances[:, horizon, 0])
+        # With the days innermost in memory, work across three levels is several times faster.
+        chance = chances[:, horizon].T.compress(known, axis=1).T
+        happened = (outcomes[known, horizon] >= np.arange(1, LEVELS)[:, None]).T
+        if calibrate:
+            information = np.diag((chance * (1 - chance)).sum(axis=0))
+            precision = information + DAYS_PER_CASE[horizon] * SHIFT_PRECISION
+            shift[:] = np.clip(np.linalg.solve(precision, (happened - chance).sum(axis=0)), -1, 1)
+        if known.sum() >= 365:
+            chance = _shifted(chance, shift)
             # Few reds are ever observed, so outcomes are mixed with what the chances expected.
-            truth = (happened[rows, horizon] + chances[rows, horizon]) / 2
-            _tune(decision.cutoffs[horizon], chances[rows, horizon], level_probabilities(truth))
+            _tune(cutoffs, chance.T, level_probabilities((happened + chance) / 2).T)
     return decision
+
+
+def _shifted(chances: Floats, log_odds: Floats) -> Floats:
+    """A higher level never becomes likelier than a lower one."""
+    favoured = chances * np.exp(log_odds)
+    moved = favoured / (favoured + 1 - chances)
+    for level in range(1, LEVELS - 1):
+        moved[..., level] = np.minimum(moved[..., level], moved[..., level - 1])
+    return moved
 
 
 def level_probabilities(chances: Floats) -> Floats:
@@ -64,20 +73,23 @@ def published_probabilities(chances: Floats) -> Floats:
 
 
 def _tune(cutoffs: Floats, chances: Floats, truth: Floats) -> None:
-    """Move each cut-off in turn to the best macro-F1, held towards where it started."""
-    observed, start = truth.sum(axis=0), cutoffs.copy()
-    quiet = chances[:, 0] < CUTOFFS[0]
-    quiet_days, quiet_hits = quiet.sum(), truth[quiet, 0].sum()
-    chances, truth = chances[~quiet], truth[~quiet]
+    """Move each cut-off in turn to the best macro-F1, held towards where it started.
+
+    `chances` and `truth` are [level, day].
+    """
+    observed, start = truth.sum(axis=1), cutoffs.copy()
+    quiet = chances[0] < CUTOFFS[0]
+    quiet_days, quiet_hits = quiet.sum(), truth[0, quiet].sum()
+    chances, truth = chances.compress(~quiet, axis=1), truth.compress(~quiet, axis=1)
+    levels = np.arange(LEVELS)[:, None]
     for level in (3, 2, 1):
-        reached = (chances >= cutoffs) * np.arange(1, LEVELS)
-        reached[:, level - 1] = 0
-        otherwise = reached.max(axis=1, initial=0)
-        moved = ((chances[:, level - 1] >= CUTOFFS[:, None]) & (otherwise < level)).astype(float)
-        before = np.eye(LEVELS)[otherwise]
-        change = np.eye(LEVELS)[level] - before
-        issued = before.sum(axis=0) + moved @ change
-        hits = (before * truth).sum(axis=0) + moved @ (change * truth)
+        reached = (chances >= cutoffs[:, None]) * np.where(levels[1:] == level, 0, levels[1:])
+        otherwise = reached.max(axis=0, initial=0)
+        moved = ((chances[level - 1] >= CUTOFFS[:, None]) & (otherwise < level)).astype(float)
+        before = (levels == otherwise).astype(float)
+        change = (levels == level) - before
+        issued = before.sum(axis=1) + moved @ change.T
+        hits = (before * truth).sum(axis=1) + moved @ (change * truth).T
         issued[:, 0] += quiet_days
         hits[:, 0] += quiet_hits
         macro_f1 = (2 * hits / (issued + observed + 1)).mean(axis=1)

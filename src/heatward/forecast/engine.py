@@ -1,8 +1,11 @@
 """One model trained on a set of sites. Warnings and backtests both run through it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cached_property, partial
+from itertools import chain, starmap
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -13,11 +16,19 @@ from heatward.forecast.models.auto import Auto
 from heatward.forecast.models.base import Model, Prediction, Settings
 from heatward.forecast.numerical.fusion import with_guidance
 from heatward.forecast.site import History, Site, fit_site
+from heatward.progress import track
 from heatward.risk.levels import UNKNOWN
 from heatward.risk.schemes import Scheme
 from heatward.storage import rebuild
 from heatward.weather.record import Record, Weather
 from heatward.weather.runs import Runs
+from heatward.workers import spread, will_spread
+
+T = TypeVar("T")
+Job = tuple[History, Ints]  # a site, and the days to forecast from
+SITES_PER_TASK = 20
+# Rough costs, which only decide whether workers are worth starting.
+SECONDS_PER_TRAINING_DAY, SECONDS_PER_SITE, SECONDS_PER_AS_OF = 2e-6, 1e-3, 3e-5
 
 
 @dataclass(frozen=True)
@@ -76,11 +87,17 @@ class Engine:
             training = Training(
                 training.scheme, served, refused | training.refusals
             ).require_a_site()
-        model.fit(training.histories)
+        seconds = SECONDS_PER_TRAINING_DAY * sum(len(past.record) for past in training.histories)
+        if model.sites_apart and will_spread(seconds):
+            tasks = ((model, part) for part in _in_parts(training.histories))
+            states = track(spread(_train_part, tasks, seconds), "Training")
+            model.state = {site: own for state in states for site, own in state.items()}
+        else:
+            model.fit(training.histories)
         sites = {history.name: history.site for history in training.histories}
         return cls(model_name, model, training.scheme, sites, training.refusals)
 
-    @property
+    @cached_property
     def trained_to(self) -> int:
         return max(site.trained_to for site in self.sites.values())
 
@@ -97,18 +114,39 @@ class Engine:
             else histories
         )
 
-    def forecast(self, history: History, as_of: Ints) -> SiteForecast:
+    def forecast_all(
+        self, jobs: Sequence[Job], label: str, *, levels: bool = True
+    ) -> list[SiteForecast]:
+        seconds = sum(SECONDS_PER_SITE + SECONDS_PER_AS_OF * len(as_of) for _, as_of in jobs)
+        if not (self.model.sites_apart and levels and will_spread(seconds)):
+            return [self.forecast(*job, levels=levels) for job in track(jobs, label)]
+        tasks = (
+            (self._only([history.name for history, _ in part]), part) for part in _in_parts(jobs)
+        )
+        made = chain.from_iterable(track(spread(_forecast_part, tasks, seconds), label))
+        return [SiteForecast(*job, *own) for job, own in zip(jobs, made, strict=True)]
+
+    def _only(self, sites: list[str]) -> Self:
+        self.model.settle(sites)
+        model = make_model(self.model_name, self.model.settings)
+        model.state = {site: self.model.state[site] for site in self.model.state.keys() & sites}
+        return replace(self, model=model, sites={}, refusals={})
+
+    def forecast(self, history: History, as_of: Ints, *, levels: bool = True) -> SiteForecast:
         """Whatever the model, stale data without a fresh forecast give UNKNOWN and no chances."""
         lags = history.lags(as_of)
         usable = lags != UNKNOWN
         if history.guidance:
             usable |= history.guidance.stands_alone(as_of).any(axis=1)
         rows = np.flatnonzero(usable)
-        parts = [(rows, self.model.predict(history, as_of[rows], lags[rows]))] if len(rows) else []
+        predict = self.model.predict
+        if isinstance(self.model, Auto):
+            predict = partial(self.model.predict, levels=levels)
+        parts = [(rows, predict(history, as_of[rows], lags[rows]))] if len(rows) else []
         made = Prediction.assembled(len(as_of), parts)
-        levels = np.where(np.isnan(made.chances).any(axis=2), UNKNOWN, made.levels)
-        chances = np.where(levels[..., None] == UNKNOWN, np.nan, made.chances)
-        return SiteForecast(history, as_of, lags, replace(made, chances=chances, levels=levels))
+        issued = np.where(np.isnan(made.chances).any(axis=2), UNKNOWN, made.levels)
+        chances = np.where(issued[..., None] == UNKNOWN, np.nan, made.chances)
+        return SiteForecast(history, as_of, lags, replace(made, chances=chances, levels=issued))
 
     def to_saved(self) -> dict[str, Any]:
         return {
@@ -129,3 +167,20 @@ class Engine:
         return cls(
             saved["model"], model, rebuild(Scheme, saved["scheme"]), sites, saved["refusals"]
         )
+
+
+def _in_parts(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    size = max(min(SITES_PER_TASK, len(items) // 8), 1)
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _train_part(task: tuple[Model, Sequence[History]]) -> dict[str, Any]:
+    model, histories = task
+    model = copy(model)  # a worker's threads may share one
+    model.fit(histories)
+    return model.to_saved()
+
+
+def _forecast_part(task: tuple[Engine, Sequence[Job]]) -> list[tuple[Ints, Prediction]]:
+    engine, jobs = task
+    return [(made.lags, made.prediction) for made in starmap(engine.forecast, jobs)]

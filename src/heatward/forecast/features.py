@@ -27,6 +27,13 @@ class Features:
     warmth: Floats
     anomalies: Floats
 
+    def last(self, days: int) -> "Features":
+        """Copies, so that the earlier days can be freed."""
+        if len(self.score) <= days:
+            return self
+        by_day = {name: rows[-days:].copy("K") for name, rows in vars(self).items()}
+        return Features(**by_day | {"penalty": self.penalty})
+
 
 @cache
 def fading(half_life: int) -> Floats:

@@ -14,7 +14,6 @@ from heatward.forecast.models import find_model, make_model, require_daily
 from heatward.forecast.models.base import Settings
 from heatward.forecast.numerical.fusion import LEARNING_DAYS
 from heatward.forecast.site_warning import WARNING_COLUMNS, SiteWarning
-from heatward.progress import track
 from heatward.risk.scheme_files import find_scheme
 from heatward.risk.schemes import BUILT_IN, Scheme
 from heatward.storage import PathLike
@@ -119,7 +118,8 @@ class Forecaster:
     ) -> pl.DataFrame:
         """Mean and 80 % band of tmax, tmin and stress for days 1 to 30."""
         require_daily(self.model)
-        return self.bulletin(weather, as_of, forecasts=forecasts).daily
+        assessed = self.assess(weather, as_of, forecasts=forecasts, levels=False)
+        return daily_frame([site.forecast for site in assessed if site.forecast])
 
     def bulletin(
         self,
@@ -137,15 +137,20 @@ class Forecaster:
         )
 
     def assess(
-        self, weather: Source, as_of: DateLike | None = None, *, forecasts: ForecastSource = None
+        self,
+        weather: Source,
+        as_of: DateLike | None = None,
+        *,
+        forecasts: ForecastSource = None,
+        levels: bool = True,
     ) -> list[SiteWarning]:
         weather, engine = load_weather(weather), self.engine
         refusals, runs = self._refusals(weather), self._all_runs(forecasts, weather)
         names = list(dict.fromkeys([*weather.records, *weather.problems]))
         days = {name: _as_of(weather.records.get(name), as_of) for name in names}
         served = [record for name, record in weather.records.items() if name not in refusals]
-        made = _forecasts(engine, served, days, runs)
-        beside = _forecasts(self._cma, served, days, runs) if self._cma else {}
+        made = _forecasts(engine, served, days, runs, levels)
+        beside = _forecasts(self._cma, served, days, runs, levels) if self._cma and levels else {}
         return [
             SiteWarning(
                 name,
@@ -215,7 +220,7 @@ class Forecaster:
 
 
 def _forecasts(
-    engine: Engine, records: list[Record], days: dict[str, int], runs: dict[str, Runs]
+    engine: Engine, records: list[Record], days: dict[str, int], runs: dict[str, Runs], levels: bool
 ) -> dict[str, SiteForecast]:
     histories = [
         engine.history(record, days[record.site])
@@ -228,10 +233,8 @@ def _forecasts(
             f"The model has learned from days up to {to_date(engine.trained_to)}, so it cannot "
             f"replay {to_date(first)}. Train it only up to that day (--until, or fit(until=...))."
         )
-    return {
-        history.name: engine.forecast(history, np.array([history.record.last]))
-        for history in track(engine.guided(histories, runs, first), "Warning")
-    }
+    jobs = [(own, np.array([own.record.last])) for own in engine.guided(histories, runs, first)]
+    return {made.history.name: made for made in engine.forecast_all(jobs, "Warning", levels=levels)}
 
 
 def _as_of(record: Record | None, asked: DateLike | None) -> int:

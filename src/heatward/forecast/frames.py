@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from heatward.arrays import Ints
+from heatward.arrays import Floats, Ints
 from heatward.forecast.decision import published_probabilities
 from heatward.forecast.engine import SiteForecast
 from heatward.forecast.excess import EXCESS_COLUMNS
@@ -44,19 +44,24 @@ def predictions_frame(made: Sequence[tuple[str, Ints, Prediction]]) -> pl.DataFr
 
 def daily_frame(forecasts: list[SiteForecast]) -> pl.DataFrame:
     """One row for each day that has an outlook."""
-    schema = {"site": pl.String, "as_of": pl.Date, "date": pl.Date}
-    parts = [pl.DataFrame(schema=schema | dict.fromkeys(DAILY_COLUMNS, pl.Float64))]
-    for forecast in forecasts:
-        daily, as_of = forecast.prediction.daily, forecast.as_of
-        if "tmax_mean" in daily:
-            columns = {
-                "site": forecast.history.name,
-                "as_of": date_column(as_of.repeat(LAST_DAY)),
-                "date": date_column((as_of[:, None] + np.arange(1, LAST_DAY + 1)).ravel()),
-                **{name: daily[name].ravel().round(2) for name in DAILY_COLUMNS if name in daily},
-            }
-            parts.append(pl.DataFrame(columns, nan_to_null=True))
-    return pl.concat(parts, how="diagonal").drop_nulls("tmax_mean")
+    made = [forecast for forecast in forecasts if "tmax_mean" in forecast.prediction.daily]
+    as_of = np.concatenate([np.zeros(0, int), *(forecast.as_of for forecast in made)])
+    owner = np.arange(len(made)).repeat([LAST_DAY * len(forecast.as_of) for forecast in made])
+
+    def column(name: str) -> Floats:
+        dailies = (forecast.prediction.daily for forecast in made)
+        parts = (own[name] if name in own else np.nan * own["tmax_mean"] for own in dailies)
+        return np.concatenate([np.zeros((0, LAST_DAY)), *parts]).ravel().round(2)
+
+    columns = {
+        "site": pl.Series([forecast.history.name for forecast in made], dtype=pl.String).gather(
+            owner
+        ),
+        "as_of": date_column(as_of.repeat(LAST_DAY)),
+        "date": date_column((as_of[:, None] + np.arange(1, LAST_DAY + 1)).ravel()),
+        **{name: column(name) for name in DAILY_COLUMNS},
+    }
+    return pl.DataFrame(columns, nan_to_null=True).drop_nulls("tmax_mean")
 
 
 def curves_frame(by_model: dict[str, Curves]) -> pl.DataFrame:

@@ -1,10 +1,10 @@
 """The forecast distribution of one daily variable."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from heatward.arrays import Bools, Floats, Ints
 from heatward.forecast.climate import Climate
@@ -56,16 +56,20 @@ class Outlook:
     def chance_of_reaching(self, value: float) -> Floats:
         start = self.origins.min() + 1
         days = np.arange(start, self.origins.max() + LEADS + 1)
-        score = self.climate.score(self.variable, days, np.array(value))
-        needed = (
-            sliding_window_view(score, LEADS)[self.origins + 1 - start] - self.centre
-        ) / self.scale
-        step = np.clip(needed * _STEPS_PER_UNIT + (len(_GRID) / 2), 0, len(_GRID) - 1).astype(
-            np.intp
-        )
+        score = self.climate.score(self.variable, days, np.array(value)).astype(self.centre.dtype)
+        needed = score[self.origins[:, None] + (LEAD - start)]
+        needed -= self.centre
+        needed *= _STEPS_PER_UNIT / self.scale
+        needed += len(_GRID) / 2
+        step = needed.clip(0, len(_GRID) - 1, out=needed).astype(np.intp)
+        step += np.minimum(LEAD - 1, SHAPED_LEADS) * len(_GRID)
+        return self._beyond.take(step)
+
+    @cached_property
+    def _beyond(self) -> Floats:
+        """For each shape of errors, the chance of an error above each step of the grid."""
         knots = [*self.errors.knots, NORMAL_KNOTS]
-        beyond = np.array([np.interp(_GRID, row, 1 - KNOT_CHANCES) for row in knots])
-        return beyond.take(step + np.minimum(LEAD - 1, SHAPED_LEADS) * len(_GRID))
+        return np.array([np.interp(_GRID, row, 1 - KNOT_CHANCES) for row in knots], np.float32)
 
     def quantile(self, chance: float | Floats) -> Floats:
         """[origin, lead] for one chance; [path, origin, lead] for chances given as [path, lead]."""
@@ -79,5 +83,5 @@ class Outlook:
 
     def band(self) -> Floats:
         """Mean, 10th and 90th percentile. The mean is Swanson's three-point rule."""
-        low, middle, high = (self.quantile(chance) for chance in (0.1, 0.5, 0.9))
+        low, middle, high = self.quantile(np.array([[0.1], [0.5], [0.9]]))
         return np.array([0.3 * low + 0.4 * middle + 0.3 * high, low, high])

@@ -4,7 +4,7 @@ Sample paths join the days through a Gaussian copula. The paths that reach a thr
 are held as a set of bits, so "on any day" is an OR and "three days running" an AND.
 """
 
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,8 @@ from heatward.risk.levels import HORIZONS, in_runs
 
 PATHS = 1024
 EHF_PATHS = 256  # EHF needs each path's values, which costs more than its bits
-ORIGINS_AT_ONCE = 256
+ORIGINS_AT_ONCE = 512
+FEW_ORIGINS = 8  # for more, a table of every set pays for itself
 Bits = NDArray[np.uint64]
 _EVERY_PATH = np.uint64(2**64 - 1)
 
@@ -32,16 +33,37 @@ def _noise(seed: int, paths: int) -> Floats:
 
 
 class Paths:
-    def __init__(self, history: History, correlation: Floats, seed: int) -> None:
+    def __init__(
+        self, history: History, correlation: Floats, seed: int, count: int = PATHS
+    ) -> None:
         self.history, self.thresholds = history, history.site.thresholds
-        self.count = EHF_PATHS if self.thresholds.index == "ehf" else PATHS
-        root = np.linalg.cholesky(correlation + 1e-4 * np.eye(LEADS))
-        self.hottest_first = np.argsort(-root @ _noise(seed, self.count), axis=1)
-        # hottest[lead, n] is the set of that lead's n hottest paths.
+        self.count = EHF_PATHS if self.thresholds.index == "ehf" else count
+        self._correlation, self._seed = correlation, seed
+
+    @cached_property
+    def _coolness(self) -> Floats:
+        """[lead, path]."""
+        root = np.linalg.cholesky(self._correlation + 1e-4 * np.eye(LEADS))
+        return -root @ _noise(self._seed, self.count)
+
+    @cached_property
+    def _sorted(self) -> Floats:
+        return np.c_[np.sort(self._coolness, axis=1), np.full(LEADS, np.inf)]
+
+    @cached_property
+    def _every_set(self) -> Bits:
         single = np.zeros((LEADS, self.count + 1, self.count // 64), np.uint64)
-        word, bit = np.divmod(self.hottest_first.astype(np.uint64), 64)
+        word, bit = np.divmod(np.argsort(self._coolness, axis=1).astype(np.uint64), 64)
         single[np.arange(LEADS)[:, None], np.arange(1, self.count + 1), word] = np.uint64(1) << bit
-        self.hottest = single.cumsum(axis=1, out=single).reshape(-1, self.count // 64)
+        return single.cumsum(axis=1, out=single).reshape(-1, self.count // 64)
+
+    def _hottest(self, counts: Ints) -> Bits:
+        """[lead, origin, word]: the sets of each lead's `counts[origin, lead]` hottest paths."""
+        position = (counts + np.arange(LEADS) * (self.count + 1)).T
+        if len(counts) > FEW_ORIGINS:
+            return self._every_set.take(position, axis=0)
+        hot = self._coolness[:, None] < self._sorted.take(position)[..., None]
+        return np.packbits(hot, axis=2, bitorder="little").view(np.uint64)
 
     def chances(self, outlook: Outlook, lags: Ints) -> Floats:
         """[origin, horizon, level - 1]: that level or worse, for as_of `lags` after the origin."""
@@ -69,7 +91,7 @@ class Paths:
 
     def ranks(self) -> Floats:
         """[path, lead]: the chance of a cooler day than that path's."""
-        return 1 - (np.argsort(self.hottest_first, axis=1).T + 0.5) / self.count
+        return 1 - (self._coolness.argsort(axis=1).argsort(axis=1).T + 0.5) / self.count
 
     def _past(self, origins: Ints, days: int) -> Floats:
         wanted = origins[:, None] + np.arange(1 - days, 1)
@@ -82,7 +104,7 @@ class Paths:
         for start, run, count in zip(
             self.thresholds.values, self.thresholds.run_days, hot_paths, strict=True
         ):
-            bits = self.hottest.take((count + np.arange(LEADS) * (self.count + 1)).T, axis=0)
+            bits = self._hottest(count)
             if run > 1:
                 # A missing day counts as hot: a gap must not break a run into an all-clear.
                 past = np.where(start > self._past(origins, run - 1).T, np.uint64(0), _EVERY_PATH)

@@ -50,13 +50,18 @@ class Regression:
     errors: Errors
     periods: Periods | None = None
 
-    def predict(self, features: Features, rows: Ints) -> tuple[Floats, Floats]:
-        centre = (features.centre[rows] - self.input_mean).astype(float) @ self.centre_weights
+    def predict(
+        self, features: Features, rows: Ints, precision: type = float
+    ) -> tuple[Floats, Floats]:
+        """In double precision, a row's result does not depend on the rows beside it."""
+        centre = (features.centre[rows] - self.input_mean).astype(precision) @ self.centre_weights
         if self.periods:
             centre += self.periods.correction(
                 features, rows, features.centre[rows] - self.input_mean
             )
-        widening = (features.scale[rows] - self.scale_input_mean).astype(float) @ self.scale_weights
+        widening = (features.scale[rows] - self.scale_input_mean).astype(
+            precision
+        ) @ self.scale_weights
         return centre, self.base_scale * np.exp(np.clip(widening, -0.5, 0.5))
 
 

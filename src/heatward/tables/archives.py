@@ -17,7 +17,7 @@ MAX_BYTES = 2**31
 MAX_UPLOAD_BYTES = 2**26
 MAX_MEMBERS = 20_000
 MAX_DEPTH = 3
-_DAMAGE = (
+DAMAGE = (
     OSError,
     EOFError,
     zlib.error,
@@ -59,7 +59,7 @@ def unpack(source: Path | Member) -> list[Member]:
                 budget.spend(source.stat().st_size)
                 source = Member(source.name, file.read() if source.is_file() else budget.read(file))
         return list(_members(source, budget, 0))
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise HeatwardError(
             f"cannot be read ({error}). Check the file, or copy it again."
         ) from None

@@ -16,7 +16,6 @@ from heatward.forecast.models import make_model, require_daily
 from heatward.forecast.models.base import Model, Prediction, Settings
 from heatward.forecast.notes import scheme_notes
 from heatward.forecast.site import History
-from heatward.progress import track
 from heatward.risk.levels import HORIZONS
 from heatward.risk.scheme_files import find_scheme
 from heatward.risk.schemes import Scheme
@@ -148,10 +147,8 @@ def backtest(
     for name, untrained in (models | baselines).items():
         engine = Engine.train(training, name, untrained)
         guided = engine.guided([histories[site] for site in engine.sites], runs, first)
-        made = [
-            engine.forecast(history, np.arange(first, history.record.last + 1))
-            for history in track(guided, f"Replaying {name}")
-        ]
+        jobs = [(history, np.arange(first, history.record.last + 1)) for history in guided]
+        made = engine.forecast_all(jobs, f"Replaying {name}")
         replays[name] = Replay(
             engine.model, made, dict.fromkeys(engine.refusals, np.arange(first, last + 1))
         )

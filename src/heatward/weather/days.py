@@ -55,9 +55,12 @@ def years_before(day: int, years: int) -> int:
 
 def season_slot(days: Ints) -> Ints:
     """Position in the solar year, 0 to 364. Leap years do not shift it."""
-    return (days / DAYS_PER_YEAR % 1 * SLOTS).astype(np.intp)
+    years = days / DAYS_PER_YEAR
+    return ((years - np.floor(years)) * SLOTS).astype(np.intp)
 
 
 def day_of_year(days: Ints) -> Ints:
     """0 on 1 January, up to 365."""
-    return date_column(days).dt.ordinal_day().to_numpy().astype(np.intp) - 1
+    return days - days.astype("datetime64[D]").astype("datetime64[Y]").astype("datetime64[D]").view(
+        np.int64
+    )

@@ -23,6 +23,11 @@ def within_days(stamps: Stamps) -> bool:
     return bool(((steps > 0) & (steps < DAY / 2)).any())
 
 
+def solar_hours(lon: float) -> int:
+    """How far the sun's time is ahead of UTC."""
+    return round(((lon + 180) % 360 - 180) / 15)
+
+
 def local_seconds(stamps: Stamps, place: Place) -> Ints:
     """By the site's time zone; else as written, unless that is UTC; else by the sun."""
     if stamps.utc_offset is None or (place.timezone is None and np.any(stamps.utc_offset)):
@@ -42,7 +47,7 @@ def local_seconds(stamps: Stamps, place: Place) -> Ints:
             "its readings are stamped in UTC, and it says nothing of where they were taken. Give "
             "--timezone, such as Asia/Shanghai."
         )
-    return stamps.seconds + round(place.lon / 15) * HOUR
+    return stamps.seconds + solar_hours(place.lon) * HOUR
 
 
 def to_days(

@@ -103,7 +103,8 @@ def build_record(site: str, parts: list[Part], options: ReadOptions) -> tuple[Re
             else "Check that column and its unit."
         )
         raise HeatwardError(f"{site} has no usable tmax. {cause}")
-    formats = [part.table.format + ", readings within days" * (part in hourly) for part in parts]
+    within = set(hourly)
+    formats = [part.table.format + ", readings within days" * (part in within) for part in parts]
     converted = sorted(set().union(*(part.conversions for part in parts)))
     return record, Provenance(list(dict.fromkeys(formats)), converted, dict(+dropped))
 

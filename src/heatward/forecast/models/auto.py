@@ -1,20 +1,22 @@
 """The default model: a learning climate, ridge regressions, sample paths and fitted cut-offs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heatward.arrays import Bools, Floats, Ints
-from heatward.forecast.climate import MAX_ANOMALY, Climate, fit_climate
+from heatward.arrays import Ints, keep_memory_for_reuse, trailing
+from heatward.forecast.climate import Climate, fit_climate
+from heatward.forecast.daily import daily_bands, daily_chances
 from heatward.forecast.decision import Decision, fit_decision
+from heatward.forecast.doubt import beyond_experience, partly_blind
 from heatward.forecast.excess import expected_excess
 from heatward.forecast.features import Features, build_features
-from heatward.forecast.models.base import DAILY_VARIABLES, Model, Prediction
+from heatward.forecast.models.base import DAILY_VARIABLES, Model, Prediction, Settings
 from heatward.forecast.numerical.guidance import Guidance, fused_errors
 from heatward.forecast.outlook import Outlook
 from heatward.forecast.paths import Paths
-from heatward.forecast.regression import LEAD, Regression, fit_regression
+from heatward.forecast.regression import LEAD, LEADS, Regression, fit_regression
 from heatward.forecast.site import MEMORY_DAYS, History, reference_years
 from heatward.progress import track
 from heatward.risk.levels import HORIZONS, LAST_DAY, UNKNOWN
@@ -23,6 +25,9 @@ from heatward.weather.record import Record
 
 DECISION_DAYS = 3653
 MAX_UNSEEN_DAYS = 10
+HINDCAST_PATHS = 256
+# No path gets this many standard deviations above the usual.
+OUT_OF_REACH = 4.5
 
 
 @dataclass(frozen=True)
@@ -37,34 +42,36 @@ class Fit:
 @dataclass(frozen=True)
 class SiteState:
     fit: Fit
-    decision: Decision
+    decision: Decision | None
 
 
 class Auto(Model):
-    gives_daily = True
+    gives_daily = sites_apart = True
     state_type = dict[str, SiteState]
 
-    def fit(self, histories: Sequence[History]) -> None:
-        self.state = {
-            history.name: self._fit_site(history) for history in track(histories, "Training")
-        }
+    def __init__(self, settings: Settings, variant: Sequence[str] = ()) -> None:
+        super().__init__(settings, variant)
+        self._undecided: dict[str, tuple[History, Features]] = {}
 
-    def _fit_site(self, history: History) -> SiteState:
-        fit, features = self._learn(history, history.record)
-        variable, record = history.site.thresholds.variable, history.record
-        rows = np.flatnonzero(np.isfinite(history.variable))[-DECISION_DAYS:]
-        regression = fit.regressions[variable]
-        hindcast = Outlook(
-            variable,
-            fit.climate,
-            record.first + rows,
-            *regression.predict(features, rows),
-            regression.errors,
-        )
-        chances = Paths(history, regression.errors.correlation, self.settings.seed).chances(
-            hindcast, 0 * rows
-        )
-        return SiteState(fit, fit_decision(chances, history.outcomes[rows]))
+    def fit(self, histories: Sequence[History]) -> None:
+        """Cut-offs cost as much as all the rest, so they wait until a level is asked for."""
+        keep_memory_for_reuse()
+        self.state, self._undecided = {}, {}
+        for history in track(histories, "Training"):
+            fit, features = self._learn(history, history.record)
+            self.state[history.name] = SiteState(fit, None)
+            self._undecided[history.name] = history, features.last(DECISION_DAYS + MEMORY_DAYS)
+
+    def decision(self, site: str) -> Decision:
+        if waiting := self._undecided.get(site):
+            fit = self.state[site].fit
+            self.state[site] = SiteState(fit, _decide(*waiting, fit, self.settings.seed))
+            self._undecided.pop(site, None)
+        return self.state[site].decision
+
+    def settle(self, sites: Iterable[str]) -> None:
+        for site in sites:
+            self.decision(site)
 
     def regress(self, features: Features) -> Regression:
         return fit_regression(features)
@@ -96,8 +103,13 @@ class Auto(Model):
             fit = self._learn(history, record)[0] if number and enough else saved
             yield fit, np.flatnonzero(period == number)
 
-    def predict(self, history: History, as_of: Ints, lags: Ints) -> Prediction:
-        """With guidance, a lag may be UNKNOWN: that row rests on the numerical forecast alone."""
+    def predict(
+        self, history: History, as_of: Ints, lags: Ints, *, levels: bool = True
+    ) -> Prediction:
+        """With guidance, a lag may be UNKNOWN: that row rests on the numerical forecast alone.
+
+        Without `levels` they stay unknown, and only the daily bands are made.
+        """
         guidance = history.guidance
         fused = guidance.reaches(as_of).any(axis=1) if guidance else np.zeros(len(as_of), bool)
         errors = self.state[history.name].fit.regressions[history.site.thresholds.variable].errors
@@ -111,16 +123,22 @@ class Auto(Model):
             for fit, period in self.fits(history, as_of[chosen]):
                 rows = chosen[period]
                 made = self._predict_with(
-                    fit, paths, guidance if kind else None, as_of[rows], lags[rows]
+                    fit, paths, guidance if kind else None, as_of[rows], lags[rows], levels
                 )
                 parts.append((rows, made))
         return Prediction.assembled(len(as_of), parts)
 
     def _predict_with(
-        self, fit: Fit, paths: Paths, guidance: Guidance | None, as_of: Ints, lags: Ints
+        self,
+        fit: Fit,
+        paths: Paths,
+        guidance: Guidance | None,
+        as_of: Ints,
+        lags: Ints,
+        with_levels: bool,
     ) -> Prediction:
         history, alone, lags = paths.history, lags == UNKNOWN, lags.clip(0)
-        thresholds, decision = history.site.thresholds, self.state[history.name].decision
+        thresholds = history.site.thresholds
         unseen = fit.climate.unseen_days[season_slot(as_of[:, None] + LEAD)] > MAX_UNSEEN_DAYS
         blind = unseen | alone[:, None]
         outlooks, by_lead = self.outlooks(history, fit, as_of - lags), {}
@@ -131,29 +149,32 @@ class Auto(Model):
                 by_lead["tmax_history"] = outlooks["tmax"].band()[0]
             outlooks = {name: guidance.fuse(outlook, lags) for name, outlook in outlooks.items()}
         main = outlooks[thresholds.variable]
-        # With no observations, the season must not speak for days that no forecast reaches.
-        silenced = replace(main, centre=np.where(alone[:, None] & blind, -6, main.centre))
-        chances = decision.calibrate(paths.chances(silenced, lags))
-        levels = decision.level(chances)
-        # Over days of which it knows nothing, the model may warn but cannot clear.
-        partly = _partly_blind(blind, alone, max(thresholds.run_days))
-        if not guidance:
-            partly[:, 0] |= _beyond_experience(history, fit.climate, as_of - lags)
-        levels[partly & (levels == 0)] = UNKNOWN
-
         if self.settings.daily:
-            by_lead |= _daily_columns(history, outlooks)
+            by_lead |= daily_bands(outlooks, main.variable)
+            by_lead |= daily_chances(outlooks, thresholds) if with_levels else {}
         days = np.arange(len(lags))[:, None], lags[:, None] + np.arange(LAST_DAY)
         daily = {
             name: np.where(blind[:, :LAST_DAY], np.nan, own[days]) for name, own in by_lead.items()
         }
         if main.attention is not None:
             daily["attention"] = main.attention
+        if not with_levels:
+            return replace(Prediction.assembled(len(as_of), []), daily=daily)
+
+        # With no observations, the season must not speak for days that no forecast reaches.
+        silenced = replace(main, centre=np.where(alone[:, None] & blind, -6, main.centre))
+        decision = self.decision(history.name)
+        chances = decision.calibrate(paths.chances(silenced, lags))
+        levels = decision.level(chances)
+        # Over days of which it knows nothing, the model may warn but cannot clear.
+        doubtful = partly_blind(blind, alone, max(thresholds.run_days))
+        if not guidance:
+            doubtful |= beyond_experience(history, fit.climate, as_of - lags)
+        levels[doubtful & (levels == 0)] = UNKNOWN
         excess = None
         if thresholds.excess is not None:
-            excess = np.where(
-                partly[..., None], np.nan, expected_excess(paths, main, lags, thresholds.excess)
-            )
+            excess = expected_excess(paths, main, lags, thresholds.excess)
+            excess[doubtful] = np.nan
         return Prediction(chances, levels, daily, excess)
 
     def outlooks(self, history: History, fit: Fit, origins: Ints) -> dict[str, Outlook]:
@@ -185,44 +206,24 @@ class Auto(Model):
         return outlook
 
 
-def _beyond_experience(history: History, climate: Climate, days: Ints) -> Bools:
-    """Hot days so far above the usual that the regression sees only a clipped value."""
-    thresholds, value = history.site.thresholds, history.variable[days - history.record.first]
-    anomaly = climate.anomaly(thresholds.variable, days, value)
-    return (value >= thresholds.heat_starts_c) & (anomaly > MAX_ANOMALY)
-
-
-def _partly_blind(blind: Bools, alone: Bools, longest_run: int) -> Bools:
-    """[row, horizon]. A spell that starts on a horizon's last day depends on later days too."""
-    return np.column_stack(
-        [
-            blind[:, horizon.days].any(axis=1)
-            | (alone & blind[:, horizon.last : horizon.last + longest_run - 1].any(axis=1))
-            for horizon in HORIZONS
-        ]
+def _decide(history: History, features: Features, fit: Fit, seed: int) -> Decision:
+    """From forecasts of the last ten years. `features` are those of the record's last days."""
+    thresholds, record = history.site.thresholds, history.record
+    variable, days = (
+        thresholds.variable,
+        np.arange(record.last + 1 - len(features.score), record.last + 1),
     )
-
-
-def _daily_columns(history: History, outlooks: dict[str, Outlook]) -> dict[str, Floats]:
-    """Arrays [origin, lead]: the bands, and what a warning's reason draws on."""
-    thresholds = history.site.thresholds
-    bands = {name: outlook.band() for name, outlook in outlooks.items()}
-    if "stress" in bands:
-        bands["stress"] = np.maximum(bands["stress"], bands["tmax"])
-    if "tmin" in bands:
-        bands["tmin"] = np.minimum(bands["tmin"], bands["tmax"])
-    main = outlooks[thresholds.variable]
-    columns = {
-        **dict(
-            zip(("expected", "expected_p10", "expected_p90"), bands[main.variable], strict=True)
-        ),
-        "usual": main.climate.usual(main.variable, main.days),
-    }
-    columns["heat_chance"] = main.chance_of_reaching(thresholds.heat_starts_c)
-    for name in bands.keys() & DAILY_VARIABLES:
-        columns |= dict(
-            zip((f"{name}_mean", f"{name}_p10", f"{name}_p90"), bands[name], strict=True)
-        )
-    if "tmin" in outlooks:
-        columns["hot_night_chance"] = outlooks["tmin"].chance_of_reaching(thresholds.hot_night_c)
-    return columns
+    rows = np.flatnonzero(np.isfinite(features.score))
+    rows = rows[rows >= len(days) - DECISION_DAYS]
+    near = (
+        fit.climate.score(variable, days, np.array(thresholds.heat_starts_c, np.float32))
+        < OUT_OF_REACH
+    )
+    warm = trailing(np.logical_or, near[::-1], LEADS, True)[::-1][rows]
+    chances, regression = np.zeros((len(rows), len(HORIZONS), 3)), fit.regressions[variable]
+    if len(origins := rows[warm]):
+        centre, scale = regression.predict(features, origins, np.float32)
+        hindcast = Outlook(variable, fit.climate, days[origins], centre, scale, regression.errors)
+        paths = Paths(history, regression.errors.correlation, seed, HINDCAST_PATHS)
+        chances[warm] = paths.chances(hindcast, 0 * origins)
+    return fit_decision(chances, history.outcomes[days[rows] - record.first])

@@ -1,7 +1,7 @@
 """The interface that every model answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -102,6 +102,8 @@ class Model(ABC):
     """What a model has learned lives in `state`, which `heatward.storage` can save."""
 
     gives_daily: ClassVar[bool] = False
+    # No site learns from another, and `state` is by site: the work can then be split.
+    sites_apart: ClassVar[bool] = False
     takes_variant: ClassVar[bool] = False
     state_type: ClassVar[Any]
     state: Any
@@ -120,7 +122,11 @@ class Model(ABC):
     def curves(self) -> Curves:
         return {}
 
+    def settle(self, sites: Iterable[str]) -> None:  # noqa: B027
+        """Finish any training of these sites that was put off."""
+
     def to_saved(self) -> Any:
+        self.settle(list(self.state))
         return self.state
 
     def restore(self, saved: Any) -> None:

@@ -14,6 +14,7 @@ from heatward.risk.levels import HORIZONS, LEVELS
 class Climatology(Model):
     """The usual chance for the date, through cut-offs fitted like any other model's."""
 
+    sites_apart = True
     state_type = dict[str, Decision]
 
     def fit(self, histories: Sequence[History]) -> None:
@@ -32,6 +33,7 @@ class Climatology(Model):
 class Persistence(Model):
     """The level of the last observed day, with certainty, for every horizon."""
 
+    sites_apart = True
     state_type = dict[str, str]
 
     def fit(self, histories: Sequence[History]) -> None:

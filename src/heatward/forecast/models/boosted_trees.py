@@ -44,6 +44,7 @@ class Trees:
 
 
 class PublishedXGBoost(Model):
+    sites_apart = True
     state_type = dict[str, list[Trees | None]]
 
     def fit(self, histories: Sequence[History]) -> None:

@@ -32,6 +32,7 @@ class Refiner(ABC):
 
 
 class Refined(Auto):
+    sites_apart = False
     refiner: Refiner
 
     def fit(self, histories: Sequence[History]) -> None:
@@ -45,7 +46,7 @@ class Refined(Auto):
         return self.refiner.curves()
 
     def to_saved(self) -> Any:
-        return {"sites": self.state, "refiner": self.refiner.state}
+        return {"sites": super().to_saved(), "refiner": self.refiner.state}
 
     def restore(self, saved: Any) -> None:
         super().restore(saved["sites"])
