@@ -14,7 +14,7 @@ from mlforecast.lag_transforms import RollingMean
 from mlforecast.utils import PredictionIntervals
 from sklearn.linear_model import LinearRegression
 
-# The fewest past forecasts from which its conformal method can place an 80 % interval.
+# Past forecasts for its conformal intervals. More would be slower.
 WINDOWS = 5
 
 

@@ -23,13 +23,13 @@ def test_starts() -> dict[str, dt.date]:
     return dict(sites.select("site", "test_from").rows())
 
 
-def simulated_sites(count: int, years: int, last: int) -> pl.DataFrame:
+def simulated_sites(count: int, years: int, last: int, seed: int = 0) -> pl.DataFrame:
     """Each in its own climate, and in high summer on day `last`, when forecasts cost most."""
-    random, records = np.random.default_rng(0), {}
+    random, records = np.random.default_rng(seed), {}
     for number in range(count):
         summer, winter = random.uniform((24, 0), (38, 18))
         climate = SimulatedClimate(summer, winter, hottest_day_of_year=last % 365.2425)
-        records[f"site{number}"] = simulate(f"site{number}", last, years, climate, number)
+        records[f"site{number}"] = simulate(f"site{number}", last, years, climate, seed + number)
     return (
         Weather(records).to_frame().select("site", "date", "tmax", "tmin", "dewpoint", "simulated")
     )

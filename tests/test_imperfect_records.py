@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from helpers import PROBABILITIES, changed, day
 
+import heatward
 from heatward import Forecaster, HeatwardError
 
 AS_OF = "2023-07-20"
@@ -157,3 +158,10 @@ def test_heat_beyond_all_experience_is_never_cleared(simulated):
     hot = changed(steady, "2023-07-20", "2023-07-20", tmax=47.0)
     assert forecaster.warn(steady, "2023-07-20")["level"][0] == 0
     assert forecaster.warn(hot, "2023-07-20")["level"][0] is None
+
+
+def test_a_summer_read_in_the_wrong_unit_is_never_cleared(town):
+    forecaster = Forecaster().fit(town, "2023-06-30")
+    july = town.filter(pl.col("date").is_between(pl.date(2023, 7, 1), pl.date(2023, 7, 20)))
+    misread = heatward.read(july.select("site", "date", "tmax", "tmin", "dewpoint"), units="F")
+    assert 0 not in forecaster.warn(misread, "2023-07-20")["level"].to_list()

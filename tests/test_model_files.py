@@ -6,12 +6,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from cap_rules import chain_of
+from grids import write_grid
 from helpers import day
 from polars.testing import assert_frame_equal
 
-from heatward import Forecaster, HeatwardError, storage
+from heatward import Forecaster, HeatwardError, storage, warn_grid
 from heatward.drift import DriftEnsemble, KLEnsemble
 from heatward.forecast.models import MODELS
+from heatward.risk.scheme_files import find_scheme
 from heatward.weather.online.cache import Entry
 from heatward.weather.online.forecasts import Kept
 from heatward.weather.online.history import Download
@@ -112,3 +115,45 @@ def test_a_cache_of_format_1_still_opens(tmp_path):
     assert opened("geocoding", list[Found])[0].place.timezone == "Asia/Shanghai"
     assert np.isfinite(opened("archive", Download).archive["tmax"]).sum() > 350
     assert len(opened("forecast", Kept).runs.issued) > 90
+
+
+def unpacked(name, folder):
+    (folder / name).write_bytes(gzip.decompress((FIXTURES / f"{name}.gz").read_bytes()))
+    return folder / name
+
+
+def test_a_calibrated_model_and_scheme_of_format_2_still_open(tmp_path):
+    forecaster = Forecaster.load(unpacked("model_v2.safetensors", tmp_path))
+    assert forecaster.scheme == find_scheme(FIXTURES / "scheme_v2.toml")
+    warned = forecaster.warn(FIXTURES / "model_v2_days.csv", "2019-07-20")
+    expected = pl.read_csv(FIXTURES / "model_v2_warnings.csv")
+    assert_frame_equal(warned.select(expected.columns), expected, abs_tol=1e-6)
+
+
+def test_a_grid_model_of_format_1_still_gives_its_numbers(tmp_path):
+    file = write_grid(tmp_path / "grid.nc", 1, 2, 6, 19558, is_land=lambda lat, lon: lon < 110)
+    warnings = warn_grid(file, "2023-07-20", load=unpacked("grid_model_v1", tmp_path))
+    assert warnings["p0"].values[:, 0, 0] == pytest.approx([0.104968, 0.270306, 0.068506], abs=1e-5)
+
+
+def test_a_database_of_schema_1_carries_on(serve, webhook, tmp_path):
+    home = {"name": "home", "sensors": ["roof"], "timezone": "UTC", "scheme": "cma"}
+    running = serve(
+        "2019-07-21T09:00Z",
+        database=unpacked("database_v1", tmp_path).name,
+        site=[home | {"simulated": True}],
+        recipient=[{"name": "desk", "url": webhook.url}],
+    )
+    assert [message["id"] for message in webhook.received] == [
+        "39443b05-84b0-4f09-ac1b-611c04e6570d"
+    ]
+    row = running.get("/api/v1/warnings")[0]
+    assert [row[name] for name in ("level", "model_id", "last_observed", "forecast_issued")] == [
+        3,
+        1,
+        "2019-07-20",
+        "2019-07-21",
+    ]
+    past = running.get("/api/v1/history", site="home", to="2019-07-17")
+    assert [(row["level"], row["outcome"]) for row in past[::3]] == [(0, 3), (None, None)]
+    assert chain_of(running)[0].findtext("info/severity") == "Extreme"

@@ -196,3 +196,9 @@ def test_a_desert_record_in_celsius_read_as_fahrenheit_is_refused(read, town):
     desert = town.select("date", tmax=pl.col("tmax") - pl.col("tmax").max() + 50)
     with pytest.raises(HeatwardError, match="probably in °C"):
         read(desert.write_csv(), units="F")
+
+
+def test_a_file_cut_inside_its_last_number_loses_that_day(read):
+    whole = "date,tmax\n" + "\n".join(f"2024-07-{n:02},{12 + n}.5" for n in range(1, 20))
+    assert read(whole)["tmax"][-1] == 31.5
+    assert read(whole[:-3])["tmax"][-1] == 30.5

@@ -54,7 +54,7 @@ def test_size_and_rate_are_limited(serve, town_site):
     [
         [ROW],
         "Readings\r\n\r\nSite;Date;Tmax (°C)\r\ntown;20.07.2023;41,5\r\n",
-        gzip.compress(b"station,date,tmax (F)\ntown,2023-07-20,106.7\n"),
+        gzip.compress(b"station,date,tmax (F)\ntown,2023-07-20,106.7\n", mtime=0),
     ],
 )
 def test_observations_are_read_as_files_are(serve, town_site, body):
@@ -72,6 +72,7 @@ def test_observations_are_read_as_files_are(serve, town_site, body):
         ("observations", [{"date": "2023-07-20", "tmax": 30}], "name no site"),
         ("observations", [ROW | {"tmax": 106}], "no usable tmax"),
         ("observations", [ROW, ROW | {"tmax": 20}], "two values"),
+        ("observations", gzip.compress(b"CDF\x01", mtime=0), "NetCDF cannot"),
         ("observations", "[{", "Invalid JSON"),
         ("forecasts", [ROW], "no issued column"),
         ("forecasts", [ROW | {"issued": "2023-07-25", "date": "2023-07-26"}], "issued by today"),

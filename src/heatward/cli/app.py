@@ -72,3 +72,6 @@ def main() -> None:
     except HeatwardError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
+    except MemoryError:
+        print("Error: out of memory. Split the input, or free some memory.", file=sys.stderr)
+        sys.exit(BAD_INPUT)

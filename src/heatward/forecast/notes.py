@@ -8,6 +8,7 @@ from heatward.risk.levels import LAST_DAY, UNKNOWN, daily_levels, spells
 from heatward.risk.schemes import Scheme
 from heatward.texts import Texts
 from heatward.weather.days import to_date
+from heatward.weather.record import OPEN_METEO
 
 SUSPECT_JUMP_C = 7.0
 OLD_MODEL_DAYS = 730
@@ -54,7 +55,7 @@ def data_notes(forecast: SiteForecast, humid_scheme: bool, text: Texts) -> list[
     thresholds, notes = history.site.thresholds, []
     if history.record.place.simulated:
         notes.append(text("note.simulated"))
-    if history.record.place.provider == "open-meteo":
+    if history.record.place.provider == OPEN_METEO:
         notes.append(text("note.open-meteo"))
     if history.site.borrowed_from:
         notes.append(text("note.borrowed", reference=history.site.borrowed_from))

@@ -12,7 +12,7 @@ import numpy as np
 
 from heatward.arrays import Floats
 from heatward.errors import HeatwardError, about
-from heatward.tables.archives import DAMAGE
+from heatward.tables.archives import unpacking
 from heatward.weather.formats import cf
 
 AXES = ("lat", "lon", "time")
@@ -105,26 +105,17 @@ def _is_zip(path: Path) -> bool:
 
 
 def _unzipped(path: Path, folder: Path) -> list[Path]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [
-                m
-                for m in archive.infolist()
-                if m.filename.endswith(".nc") and "__MACOSX" not in m.filename
-            ]
-            size = sum(member.file_size for member in members)
-            if (
-                not 0 < len(members) <= MAX_FILES
-                or size > MOST_UNPACKED * path.stat().st_size + 2**28
-            ):
-                raise HeatwardError(
-                    f"{path.name}: holds no NetCDF file, or far too much. Unpack it first."
-                )
-            return [Path(archive.extract(member, folder)) for member in members]
-    except DAMAGE as error:
-        raise HeatwardError(
-            f"{path.name}: cannot be unpacked ({error}). Download it again."
-        ) from None
+    refusal = "cannot be unpacked ({error}). Download it again."
+    with about(path.name), unpacking(refusal), zipfile.ZipFile(path) as archive:
+        members = [
+            m
+            for m in archive.infolist()
+            if m.filename.endswith(".nc") and "__MACOSX" not in m.filename
+        ]
+        size = sum(member.file_size for member in members)
+        if not 0 < len(members) <= MAX_FILES or size > MOST_UNPACKED * path.stat().st_size + 2**28:
+            raise HeatwardError("holds no NetCDF file, or far too much. Unpack it first.")
+        return [Path(archive.extract(member, folder)) for member in members]
 
 
 def read_layout(files: Sequence[Path], columns: Mapping[str, str]) -> Layout:

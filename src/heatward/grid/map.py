@@ -16,8 +16,8 @@ from heatward.risk.levels import HORIZONS, LEVELS
 from heatward.storage import PathLike
 from heatward.texts import Texts
 
-# From normal to unknown they darken, so the order survives without colour.
-COLOURS = ["#d5e6d5", *LEVEL_COLOURS[1:], "#1c2128", "#ffffff"]
+# From normal to unknown they darken. Cells without data must not look like normal ones.
+COLOURS = ["#d5e6d5", *LEVEL_COLOURS[1:], "#1c2128", "#a9b4c0"]
 
 
 def write_map(warnings: xr.Dataset, path: PathLike, text: Texts) -> None:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from heatward import storage
 from heatward.arrays import Floats
-from heatward.errors import HeatwardError
+from heatward.errors import about
 from heatward.forecast.forecaster import Forecaster
 from heatward.risk.schemes import Scheme
-from heatward.tables.archives import DAMAGE
+from heatward.tables.archives import unpacking
 
 FILE_KIND, FORMAT_VERSION = "grid model", 1
 _DESCRIPTION = "grid"
@@ -61,10 +61,6 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
-    except (*DAMAGE, KeyError) as error:
-        raise HeatwardError(
-            f"{path} is damaged, or was not saved by heatward grid ({error}). Train again."
-        ) from None
+    refusal = "is damaged, or was not saved by heatward grid ({error}). Train again."
+    with about(path), unpacking(refusal), zipfile.ZipFile(path) as archive:
+        yield archive

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from heatward.arrays import Floats, Ints
-from heatward.errors import HeatwardError
+from heatward.errors import HeatwardError, about
 from heatward.tables.files import open_sheet
 from heatward.tables.numbers import EMPTY, to_numbers
 from heatward.tables.sheet import Sheet, squeezed
@@ -160,13 +160,11 @@ def _dates(sheet: Sheet, chosen: str | None, options: ReadOptions) -> tuple[Ints
 
 
 def _holidays(path: Path, options: ReadOptions) -> Ints:
-    try:
+    with about(f"--holidays {path.name}"):
         sheet = open_sheet(path, lambda header: _date_title([*header, ""], None), options.encoding)
         if sheet is None:
             raise HeatwardError("has no header with a date column. Add the line: date")
         return _dates(sheet, _date_title([*sheet.header, ""], None), options)[1]
-    except HeatwardError as error:
-        raise HeatwardError(f"--holidays {path.name}: {error}") from None
 
 
 def _counts(cells: pl.Series, lines: Ints) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from heatward.arrays import Floats, Ints
-from heatward.errors import HeatwardError
+from heatward.errors import HeatwardError, about
 from heatward.health.calibration import Calibration, RegionFit
 from heatward.risk.indices import with_indices
 from heatward.risk.levels import LEVELS, daily_levels
@@ -34,10 +34,8 @@ def compare_schemes(calibration: Calibration, others: Sequence[Scheme] = ()) -> 
     fits = [fit for fit in calibration.main if fit.levels]
     tables = [coverage("calibrated", (_days(fit, _own_levels(fit)) for fit in fits))]
     for scheme in others:
-        try:
+        with about(f"--compare {scheme.name}"):
             levels = [_levels_under(scheme, fit, calibration.index) for fit in fits]
-        except HeatwardError as error:
-            raise HeatwardError(f"--compare {scheme.name}: {error}") from None
         tables.append(coverage(scheme.name, map(_days, fits, levels)))
     return pl.concat(tables)
 

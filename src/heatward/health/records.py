@@ -9,17 +9,16 @@ import numpy as np
 import polars as pl
 
 from heatward.arrays import Floats, Ints
-from heatward.errors import HeatwardError
+from heatward.errors import HeatwardError, about
 from heatward.health.columns import Columns, HealthTable, read_table
 from heatward.health.dlnm import MAX_LAGS
 from heatward.health.series import Series
 from heatward.risk.indices import fit_humidity, with_indices
-from heatward.weather.days import to_date
+from heatward.weather.days import check_span, to_date
 from heatward.weather.options import ReadOptions
 from heatward.weather.record import Record, Weather
 
 MAX_REGIONS = 5000
-MAX_REGION_DAYS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -41,11 +40,9 @@ def load_records(
     options: ReadOptions,
 ) -> Records:
     name = Path(source).name if isinstance(source, str | Path) else "The table"
-    try:
+    with about(name):
         table = read_table(source, columns, index, options)
         by_region = _rows_by_region(table, span)
-    except HeatwardError as error:
-        raise HeatwardError(f"{name}: {error}") from None
     series: dict[str, list[Series]] = {outcome: [] for outcome in columns.outcomes}
     problems = {}
     for region, rows in by_region.items():
@@ -80,11 +77,9 @@ def _rows_by_region(table: HealthTable, span: tuple[float, float]) -> dict[str, 
     if groups.is_empty():
         first, last = to_date(table.days.min()), to_date(table.days.max())
         raise HeatwardError(f"runs from {first} to {last}, so --from and --until leave nothing.")
-    if len(groups) > MAX_REGIONS or groups["days"].sum() > MAX_REGION_DAYS:
-        raise HeatwardError(
-            f"has over {MAX_REGIONS:,} regions or {MAX_REGION_DAYS:,} region-days. Check --region, "
-            "or split it."
-        )
+    if len(groups) > MAX_REGIONS:
+        raise HeatwardError(f"has over {MAX_REGIONS:,} regions. Check --region, or split it.")
+    check_span(int(groups["days"].sum()), len(rows))
     return {
         region: own.to_numpy()
         for region, own in zip(groups["region"], groups["index"], strict=True)

@@ -51,7 +51,7 @@ class Service:
         self.updater = Updater(settings, self.database, self.board, clock)
         self.courier = Courier(channels, self.database, clock)
         self.intake = Intake(self.database, self.board, clock, self._data_arrived)
-        self.subscriber = settings.mqtt and Subscriber(settings.mqtt, self.intake)
+        self.subscriber = Subscriber(settings.mqtt, self.intake) if settings.mqtt else None
         self.requests, self.rounds, self.updating, self.last_round_seconds = 0, 0, False, 0.0
         self._round_failure: str | None = None
         self._progress_at, self._requests_seen = time.monotonic(), 0

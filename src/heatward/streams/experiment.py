@@ -8,7 +8,7 @@ import polars as pl
 
 from heatward.drift import KLEnsemble
 from heatward.drift.members import PUBLISHED as MEMBERS
-from heatward.errors import HeatwardError
+from heatward.errors import HeatwardError, about
 from heatward.progress import track
 from heatward.streams.evaluation import Comparison
 from heatward.streams.reader import Block
@@ -29,12 +29,10 @@ PLAUSIBLE = {
 
 def read_intel_lab(path: Path, block_size: int = BLOCK_SIZE) -> list[Block]:
     """Motes 1 to 4 of the Intel Berkeley lab's data.txt, cleaned and in time order."""
-    try:
+    with about(path):
         lines = pl.Series(
             b"\n".join(to_utf8(member.content) for member in unpack(path)).decode().split("\n")
         ).str.strip_chars()
-    except HeatwardError as error:
-        raise HeatwardError(f"{path}: {error}") from None
     fields = ["date", "time", "epoch", "mote", *PLAUSIBLE]
     cells = (
         lines.str.replace_all(r"\s+", " ")

@@ -65,9 +65,13 @@ def _arff_layout(lines: Iterator[str], consumed: int) -> Layout:
     nominal: set[int] = set()
     for number, line in enumerate(islice(lines, 5 * MAX_COLUMNS), start=consumed + 1):
         if line.strip().lower().startswith("@data"):
+            if not columns:
+                break
             return Layout(columns, number, arff=True, nominal=nominal)
         if attribute := _ATTRIBUTE.match(line.strip()):
             if attribute[4].startswith("{"):
                 nominal.add(len(columns))
             columns.append(attribute[1] or attribute[2] or attribute[3] or "")
-    raise HeatwardError("starts as ARFF but has no @data line. Check that it is whole.")
+    raise HeatwardError(
+        "starts as ARFF but has no @attribute or no @data line. Check that it is whole."
+    )

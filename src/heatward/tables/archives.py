@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -15,9 +16,12 @@ from heatward.errors import HeatwardError
 
 MAX_BYTES = 2**31
 MAX_UPLOAD_BYTES = 2**26
+MOST_UNPACKED = 100  # times its own size; weather tables reach about 30
 MAX_MEMBERS = 20_000
 MAX_DEPTH = 3
-DAMAGE = (
+_DAMAGE = (
+    ValueError,
+    KeyError,
     OSError,
     EOFError,
     zlib.error,
@@ -41,8 +45,12 @@ class Member:
         return PurePosixPath(self.name.removesuffix(".gz")).stem
 
     @property
+    def is_netcdf(self) -> bool:
+        return self.content.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"))
+
+    @property
     def is_workbook(self) -> bool:
-        if self.content.startswith(b"PK"):
+        if self.content.startswith(b"PK\x03\x04"):
             with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
                 return not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(
                     archive.namelist()
@@ -52,17 +60,28 @@ class Member:
 
 def unpack(source: Path | Member) -> list[Member]:
     """A file on disk, or an upload. A plain file is its own only member."""
-    budget = _Budget(MAX_BYTES if isinstance(source, Path) else MAX_UPLOAD_BYTES)
-    try:
+    with unpacking("cannot be read ({error}). Check the file, or copy it again."):
         if isinstance(source, Path):
             with source.open("rb") as file:
+                budget = _Budget(MAX_BYTES)
                 budget.spend(source.stat().st_size)
-                source = Member(source.name, file.read() if source.is_file() else budget.read(file))
+                content = file.read() if source.is_file() else budget.read(file)
+            source, limit = Member(source.name, content), MAX_BYTES
+        else:
+            limit = MAX_UPLOAD_BYTES
+        budget = _Budget(min(limit, MAX_UPLOAD_BYTES + MOST_UNPACKED * len(source.content)))
         return list(_members(source, budget, 0))
-    except DAMAGE as error:
-        raise HeatwardError(
-            f"cannot be read ({error}). Check the file, or copy it again."
-        ) from None
+
+
+@contextmanager
+def unpacking(refusal: str) -> Iterator[None]:
+    """Turn the many errors of a damaged archive into `refusal`, with their text for `{error}`."""
+    try:
+        yield
+    except HeatwardError:
+        raise
+    except _DAMAGE as error:
+        raise HeatwardError(refusal.format(error=error)) from None
 
 
 class _Budget:
@@ -75,7 +94,9 @@ class _Budget:
         self.bytes -= size
         if self.bytes < 0 or self.members < 0:
             raise HeatwardError(
-                f"holds over {self.limit >> 20:,} MiB or {MAX_MEMBERS:,} files. Split it by site."
+                f"holds over {self.limit >> 20:,} MiB or {MAX_MEMBERS:,} files. Split it by site, "
+                "or "
+                "unpack it first."
             )
 
     def read(self, file: IO[bytes] | gzip.GzipFile) -> bytes:

@@ -22,3 +22,12 @@ def to_numbers(cells: pl.Series) -> pl.Series:
             .cast(pl.Float64, strict=False)
         )
     return numbers
+
+
+def to_number(value: object, limit: float) -> float | None:
+    """One value from a file's heading, if it is a number no further than `limit` from 0."""
+    try:
+        number = float(str(value).replace(",", "."))
+    except ValueError:
+        return None
+    return round(number, 5) if abs(number) <= limit else None

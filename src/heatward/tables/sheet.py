@@ -3,6 +3,7 @@
 import io
 import re
 import unicodedata
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -11,9 +12,11 @@ from typing import Any
 import polars as pl
 
 from heatward.errors import HeatwardError
+from heatward.tables.archives import unpacking
 
 MAX_TITLE_LINES = 200
 MAX_COLUMNS = 2000
+EMPTY_CELLS = 20_000_000
 MAX_CELLS = 400_000_000
 
 
@@ -56,6 +59,8 @@ def worksheet_texts(content: bytes) -> dict[str, bytes]:
     """Each worksheet as CSV, so that whatever reads a file also reads it from a workbook."""
     import fastexcel
 
+    if content.startswith(b"PK"):
+        _check_extent(content)
     try:
         book = fastexcel.read_excel(content)
         tables = {
@@ -71,6 +76,29 @@ def worksheet_texts(content: bytes) -> dict[str, bytes]:
         raise HeatwardError(
             f"is a damaged or protected workbook ({str(error)[:100]}). Save it again, or as CSV."
         ) from None
+
+
+def check_filled(rows: int, columns: int, size: int) -> None:
+    """Readers make room for every cell, so a table of `size` bytes cannot be nearly all holes."""
+    if rows * columns > EMPTY_CELLS + 4 * size:
+        raise HeatwardError(
+            f"spans {rows:,} rows and {columns:,} columns, nearly all of empty cells. Delete the "
+            "empty rows and any stray cell."
+        )
+
+
+def _check_extent(workbook: bytes) -> None:
+    refusal = "is a damaged workbook ({error}). Save it again, or as CSV."
+    with unpacking(refusal), zipfile.ZipFile(io.BytesIO(workbook)) as archive:
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                xml = pl.Series([archive.read(name).decode(errors="replace")])
+                rows = xml.str.extract_all(r'<row r="[0-9]{1,9}').explode().drop_nulls()
+                wide = xml.str.extract_all(r' r="[A-Z]{2,3}').explode().drop_nulls().unique()
+                letters = (reversed(own[4:].encode()) for own in wide)
+                columns = (sum((c - 64) * 26**n for n, c in enumerate(own)) for own in letters)
+                last_row = max(rows.str.slice(8).cast(pl.Int64), default=0)
+                check_filled(last_row, max(columns, default=1), xml.str.len_bytes()[0] // 4)
 
 
 def parquet_sheet(content: bytes) -> Sheet:

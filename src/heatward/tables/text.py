@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import islice
@@ -10,7 +11,7 @@ import charset_normalizer
 import polars as pl
 
 from heatward.errors import HeatwardError
-from heatward.tables.sheet import MAX_COLUMNS, MAX_TITLE_LINES, Sheet
+from heatward.tables.sheet import EMPTY_CELLS, MAX_COLUMNS, MAX_TITLE_LINES, Sheet, check_filled
 
 SEPARATORS = ",;\t| "
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
@@ -82,10 +83,9 @@ def sheet_below(
             .str.replace_all(r"[ \t]+", " ")
         )
         text = lines.str.join("\n").item().encode()
-    last_line = text[text.rfind(b"\n") + 1 :]
-    if 0 < len(split_line(last_line.decode(errors="ignore"), separator)) < len(header):
-        # A file cut off mid-row could end in "3" where the station wrote "39.5".
-        text = text.removesuffix(last_line)
+    if len(text) * len(header) > EMPTY_CELLS and len(header) > 20:
+        check_filled(text.count(b"\n"), len(header), len(text))
+    text = _without_cut_row(text, separator, len(header))
 
     def read(source: bytes, kinds: list[pl.DataType]) -> pl.DataFrame:
         return pl.read_csv(
@@ -120,6 +120,20 @@ def sheet_below(
             "wrong columns. If commas mark decimals, separate the cells with semicolons."
         )
     return Sheet(header, columns, header_line + 1, title)
+
+
+def _without_cut_row(text: bytes, separator: str, width: int) -> bytes:
+    """A file cut off in its last row could end in "3" where the station wrote "39.5"."""
+    *before, last = text[-20_000:].decode(errors="ignore").split("\n")[-11:]
+    cells = split_line(last, separator)
+    endings = [line.strip().rpartition(separator)[2] for line in before]
+    lost_digits = (
+        len(endings) == 10
+        and all(re.fullmatch(r"-?\d\d+([.,]\d+)?", ending) for ending in endings)
+        and any(not ending.lstrip("-").isdigit() for ending in endings)
+        and re.fullmatch(r"-?\d", last.strip().rpartition(separator)[2])
+    )
+    return text[: text.rfind(b"\n") + 1] if cells and (len(cells) < width or lost_digits) else text
 
 
 def _tidy_kind(cells: pl.Series) -> pl.DataType:

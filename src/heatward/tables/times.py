@@ -13,8 +13,8 @@ from heatward.tables.numbers import to_numbers
 DAY = 86_400
 SPREADSHEET_1970 = 25_569
 _STAMP = (
-    r"(?i)^(?P<date>.*?)(?:[T,\s]\s*(?P<before>上午|下午)?\s*(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
-    r"\s*(?P<after>[ap]\.?m\.?|上午|下午)?\s*(?P<utc>z|utc|gmt)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?\s*[a-z]{0,5})?\s*$"
+    r"(?i)^(?P<date>.*?)(?:[T,\s]\s*(?P<before>上午|下午)?\s*(?P<hour>[0-9]{1,2}):(?P<minute>[0-9][0-9])(?::(?P<second>[0-9][0-9])(?:[.,][0-9]+)?)?"
+    r"\s*(?P<after>[ap]\.?m\.?|上午|下午)?\s*(?P<utc>z|utc|gmt)?\s*(?:(?P<sign>[+-])(?P<hours>[0-9][0-9]?):?(?P<minutes>[0-9][0-9])?)?\s*[a-z]{0,5})?\s*$"
 )
 
 

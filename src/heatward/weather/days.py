@@ -13,6 +13,7 @@ DateLike = str | dt.date
 EPOCH = dt.date(1970, 1, 1)
 DAYS_PER_YEAR = 365.2425
 SLOTS = 365
+MAX_SITE_DAYS, EMPTY_SITE_DAYS = 200_000_000, 5_000_000
 
 
 def to_day(date: DateLike) -> int:
@@ -64,3 +65,15 @@ def day_of_year(days: Ints) -> Ints:
     return days - days.astype("datetime64[D]").astype("datetime64[Y]").astype("datetime64[D]").view(
         np.int64
     )
+
+
+def check_span(days: int, rows: int) -> None:
+    """Every day between a site's first and last takes memory, whether it has a row or not."""
+    if days > MAX_SITE_DAYS:
+        raise HeatwardError(
+            f"The records span over {MAX_SITE_DAYS:,} site-days. Split them by site."
+        )
+    if days > EMPTY_SITE_DAYS + 50 * rows:
+        raise HeatwardError(
+            f"{rows:,} rows span {days:,} days, nearly all gaps. Check their years."
+        )

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from heatward.errors import HeatwardError
+from heatward.errors import HeatwardError, about
 from heatward.tables.archives import Member, unpack
+from heatward.tables.numbers import to_number
 from heatward.tables.sheet import frame_sheet
 from heatward.tables.times import DAY, to_stamps
 from heatward.weather.days import DateLike, to_date, to_day
@@ -49,7 +50,7 @@ def load_forecasts(
     source = Path(source) if isinstance(source, str | os.PathLike) else source
     is_file = isinstance(source, Path | Member)
     name = source.name if is_file else "the forecast table"
-    try:
+    with about(source if is_file else name):
         tables = (
             [table for _, table in read_members(unpack(source), options)]
             if is_file
@@ -73,8 +74,6 @@ def load_forecasts(
                 f"is for {', '.join(others[:5])}, but the weather is for "
                 f"{', '.join(list(sites)[:5])}. Use the same names."
             )
-    except HeatwardError as error:
-        raise HeatwardError(f"{source if is_file else name}: {error}") from None
     return {
         site: Runs.from_rows(name, pl.concat(rows, how="diagonal"))
         for site, rows in by_site.items()
@@ -83,15 +82,10 @@ def load_forecasts(
 
 
 def _check_distance(table: Table, place: Place) -> None:
-    lat, lon = (table.place.get(name) for name in ("lat", "lon"))
-    if (
-        place.lat is not None
-        and place.lon is not None
-        and isinstance(lat, str | float)
-        and isinstance(lon, str | float)
-    ):
-        east = ((float(lon) - place.lon + 180) % 360 - 180) * np.cos(np.radians(place.lat))
-        if np.hypot(float(lat) - place.lat, east) > FARTHEST_DEGREES:
+    lat, lon = (to_number(table.place.get(name), 360) for name in ("lat", "lon"))
+    if place.lat is not None and place.lon is not None and lat is not None and lon is not None:
+        east = ((lon - place.lon + 180) % 360 - 180) * np.cos(np.radians(place.lat))
+        if np.hypot(lat - place.lat, east) > FARTHEST_DEGREES:
             raise HeatwardError(
                 f"is for {lat},{lon}, far from the site at {place.lat},{place.lon}. Download the "
                 "site's own."

@@ -24,6 +24,7 @@ from heatward.weather.units import (
 )
 
 _PADDING = " \t\r\n\0\xa0\u200b\u3000\ufeff"
+MAX_NAME_LENGTH = 200
 Rows = slice | Ints
 
 
@@ -179,6 +180,10 @@ def _sites(
         return
     runs = site.rle().struct.unnest()
     names = _text(runs["value"]).str.replace(r"^(\d+)\.0$", "${1}")
+    if (names.str.len_chars() > MAX_NAME_LENGTH).any():
+        raise HeatwardError(
+            f"has a site name of over {MAX_NAME_LENGTH} characters. Check that column."
+        )
     if names.count() and names[0] is None:
         raise HeatwardError(f"line {first_line} has no site, but others do. Name its site.")
     names, lengths = (

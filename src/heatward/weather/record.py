@@ -14,6 +14,7 @@ TEMPERATURES = ("tmax", "tmin", "tmean", "dewpoint")
 MEASUREMENTS = (*TEMPERATURES, "rh", "wind", "pressure", "precip")
 # `filled` is 1 on days whose values come from a weather model in place of the usual source.
 STORED = (*MEASUREMENTS, "filled")
+OPEN_METEO = "open-meteo"  # a provider, whose terms ask for credit beside its data
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ import numpy as np
 
 from heatward.arrays import Floats, Ints
 from heatward.errors import HeatwardError
+from heatward.tables.numbers import to_number
 from heatward.tables.times import DAY
-from heatward.weather.days import to_date, yesterday
+from heatward.weather.days import check_span, to_date, yesterday
 from heatward.weather.options import ReadOptions
 from heatward.weather.parts import Part
 from heatward.weather.quality import check_reading, clean
@@ -18,7 +19,6 @@ from heatward.weather.record import STORED, Place, Provenance, Record, Weather
 from heatward.weather.units import CELSIUS, DEGREES
 
 log = logging.getLogger(__name__)
-MAX_SITE_DAYS = 200_000_000
 
 
 def to_weather(parts: list[Part], problems: dict[str, str], options: ReadOptions) -> Weather:
@@ -29,7 +29,8 @@ def to_weather(parts: list[Part], problems: dict[str, str], options: ReadOptions
         if not part.named and part.place.keys() >= {"lat", "lon"}:  # several downloads of one point
             site = site_at.setdefault((part.place["lat"], part.place["lon"]), site)
         by_site.setdefault(site, []).append(part)
-    records, provenance, problems, site_days = {}, {}, dict(problems), 0
+    check_span(sum(map(_days_spanned, by_site.values())), sum(len(part.lines) for part in parts))
+    records, provenance, problems = {}, {}, dict(problems)
     for site, own in by_site.items():
         if site in problems:
             continue
@@ -44,13 +45,16 @@ def to_weather(parts: list[Part], problems: dict[str, str], options: ReadOptions
             log.warning(
                 "%s: %s.", site, "; ".join(f"{count} {what}" for what, count in dropped.items())
             )
-        if (site_days := site_days + len(records[site])) > MAX_SITE_DAYS:
-            raise HeatwardError(
-                f"The records span over {MAX_SITE_DAYS:,} site-days. Split them by site."
-            )
     if not records:
         raise HeatwardError(next(iter(problems.values()), "Name at least one weather file."))
     return Weather(records, problems, provenance)
+
+
+def _days_spanned(parts: list[Part]) -> int:
+    """Days that have not come are never stored, so a mistyped 9024 does not count."""
+    first = min(int(part.stamps.seconds.min()) for part in parts) // DAY
+    last = max(int(part.stamps.seconds.max()) for part in parts) // DAY
+    return max(min(last, yesterday()) - first, 0)
 
 
 def build_record(site: str, parts: list[Part], options: ReadOptions) -> tuple[Record, Provenance]:
@@ -153,7 +157,9 @@ def place_of(parts: list[Part], options: ReadOptions) -> Place:
     given = {
         name: str(value).strip() for part in reversed(parts) for name, value in part.place.items()
     }
-    lat, lon = (_degrees(given.get(name, ""), limit) for name, limit in (("lat", 90), ("lon", 360)))
+    lat, lon = (
+        to_number(given.get(name, ""), limit) for name, limit in (("lat", 90), ("lon", 360))
+    )
     return Place(
         lat,
         lon - 360 if lon and lon > 180 else lon,
@@ -162,11 +168,3 @@ def place_of(parts: list[Part], options: ReadOptions) -> Place:
         given.get("simulated", "").lower() in {"true", "yes", "1"},
         given.get("provider") or None,
     )
-
-
-def _degrees(text: str, limit: int) -> float | None:
-    try:
-        value = float(text.replace(",", "."))
-    except ValueError:
-        return None
-    return round(value, 5) if abs(value) <= limit else None

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from heatward.errors import HeatwardError
+from heatward.errors import HeatwardError, about
 from heatward.progress import track
 from heatward.storage import PathLike
 from heatward.tables.archives import Member, unpack
@@ -102,12 +102,10 @@ def load_weather(
         return _from_files(files_in([Path(path) for path in source]), options)
     if isinstance(source, Member):
         return _from_files([source], options, unnamed)
-    try:
+    with about("The table"):
         parts, problems = split_table(
             read_sheet(frame_sheet(source), options), "The table", unnamed, options
         )
-    except HeatwardError as error:
-        raise HeatwardError(f"The table: {error}") from None
     return to_weather(parts, problems, options)
 
 

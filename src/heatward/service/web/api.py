@@ -17,7 +17,7 @@ from heatward.service.settings import Language
 from heatward.service.store import issues, scores
 from heatward.service.store.readings import Reading
 from heatward.service.web import schemas
-from heatward.tables.archives import Member
+from heatward.tables.archives import Member, unpack
 from heatward.weather.days import to_date, to_day
 
 _ROWS = TypeAdapter(list[dict[str, str | float | int | bool | None]])
@@ -122,7 +122,11 @@ def writing_routes(service: Service) -> APIRouter:
 
 def _upload(body: bytes) -> Upload:
     if not body.lstrip().startswith(b"["):
-        return Member("The body", body)
+        upload = Member("The body", body)
+        # The NetCDF library is not safe in threads, and a damaged file can crash it.
+        if any(member.is_netcdf for member in unpack(upload)):
+            raise HeatwardError("NetCDF cannot be posted. Run heatward convert on it first.")
+        return upload
     rows = _ROWS.validate_json(body)
     names = dict.fromkeys(name for row in rows for name in row)
     if not 0 < len(names) <= MAX_FIELDS or len(names) * len(rows) > len(body):

@@ -18,6 +18,7 @@ from heatward.service.store import readings, scores
 from heatward.service.web import drawing
 from heatward.tables.times import DAY
 from heatward.texts import LANGUAGES, percent
+from heatward.weather.record import OPEN_METEO
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("heatward.service.web"),
@@ -101,7 +102,7 @@ def dashboard_routes(service: Service) -> APIRouter:
             map=picture,
             marks=marks,
             simulated=any(entry.site.place.simulated for entry in entries),
-            credit=any(entry.site.place.provider == "open-meteo" for entry in entries),
+            credit=any(entry.site.place.provider == OPEN_METEO for entry in entries),
         )
 
     @router.get("/site")
@@ -127,7 +128,7 @@ def dashboard_routes(service: Service) -> APIRouter:
             track=track,
             local=lambda moment: site.schedule.local(moment).strftime("%Y-%m-%d %H:%M %Z"),
             simulated=site.place.simulated,
-            credit=site.place.provider == "open-meteo",
+            credit=site.place.provider == OPEN_METEO,
         )
 
     return router

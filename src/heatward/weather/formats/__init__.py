@@ -40,13 +40,12 @@ SHEET_FORMATS = (
     cma.TABLE,
     open_meteo.SHEET,
 )
-_NETCDF_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 
 
 def read_members(members: list[Member], options: ReadOptions) -> Iterator[tuple[str, Table]]:
     """Each table of one file, with the name its site takes if it names none."""
     found, refusal = False, NotWeatherError("is an empty archive.")
-    if grids := [member for member in members if member.content.startswith(_NETCDF_SIGNATURES)]:
+    if grids := [member for member in members if member.is_netcdf]:
         from heatward.weather.formats import netcdf
 
         yield from (("", table) for table in netcdf.read(grids, options))

@@ -42,7 +42,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Table:
     if found := re.search(
         r"(?i)latitude[\s,;]+(-?[\d.]+)[\s,;]+longitude[\s,;]+(-?[\d.]+)", sheet.title
     ):
-        place = {"lat": float(found[1]), "lon": float(found[2])}
+        place = {"lat": found[1], "lon": found[2]}
     utc_offset = 0 if hourly and says(r"\bUTC\b") else None
     return Table("NASA POWER", when, pick(sheet, columns), place, sheet.first_line, utc_offset)
 

@@ -9,10 +9,12 @@ import polars as pl
 
 from heatward.errors import HeatwardError
 from heatward.tables.archives import Member
+from heatward.tables.numbers import to_number
 from heatward.tables.sheet import Sheet, squeezed
 from heatward.tables.text import find_header, head_lines, split_line, text_sheet
 from heatward.weather.formats.base import FileFormat, NotWeatherError, SheetFormat
 from heatward.weather.options import ReadOptions
+from heatward.weather.record import OPEN_METEO
 from heatward.weather.table import Field, Table
 from heatward.weather.units import find_unit
 
@@ -55,12 +57,14 @@ def _table(sheet: Sheet, location: Mapping[str, Any]) -> Table:
     place = {
         "lat": location.get("latitude"),
         "lon": location.get("longitude"),
-        "provider": "open-meteo",
+        "provider": OPEN_METEO,
     }
     place["timezone"] = zone if "/" in zone and not zone.startswith("Etc/") else None
-    offset = (
-        int(float(location["utc_offset_seconds"])) if "utc_offset_seconds" in location else None
-    )
+    offset = None
+    if "utc_offset_seconds" in location:
+        if (seconds := to_number(location["utc_offset_seconds"], 86_400)) is None:
+            raise HeatwardError("has a utc_offset_seconds that is no offset. Download it again.")
+        offset = int(seconds)
     if when.cast(pl.String).str.contains(r"^-?\d{9,10}$").all():
         when = pl.from_epoch(when.cast(pl.Int64) + (offset or 0))
     return Table("Open-Meteo", when, fields, place, sheet.first_line, offset, variants=variants)

@@ -44,6 +44,12 @@ def get(online: Online, api: str, **parameters: Any) -> dict[str, Any]:
     return answer
 
 
+def unusable(api: str, cause: Exception) -> UnavailableError:
+    return UnavailableError(
+        f"Open-Meteo's {api} service sent an answer that cannot be used ({cause})."
+    )
+
+
 def _ask(online: Online, api: str, parameters: dict[str, Any]) -> dict[str, Any]:
     name, body = f"Open-Meteo's {api} service", bytearray()
     try:

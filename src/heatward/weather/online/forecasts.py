@@ -81,16 +81,14 @@ def _refreshed(kept: Kept, place: Place, online: Online, today: int) -> Kept:
 def _download(
     online: Online, api: str, place: Place, today: int, parameters: dict[str, Any]
 ) -> Runs:
-    from heatward.weather.online.client import get
+    from heatward.weather.online.client import get, unusable
 
     answer = get(online, api, latitude=place.lat, longitude=place.lon, timezone="GMT", **parameters)
     try:
         tables = forecast_rows(response_table(answer), ReadOptions(timezone=place.timezone), today)
         runs = Runs.from_rows(SOURCE, pl.concat((rows for _, rows in tables), how="diagonal"))
     except (ValueError, TypeError, AttributeError) as error:
-        raise UnavailableError(
-            f"Open-Meteo's {api} service sent an answer that cannot be used ({error})."
-        ) from None
+        raise unusable(api, error) from None
     if np.isnan(runs.values["tmax"]).all():
         raise UnavailableError(f"Open-Meteo's {api} service sent no temperatures.")
     return runs

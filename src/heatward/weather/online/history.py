@@ -120,7 +120,7 @@ def _update(entry: Entry, found: Found, online: Online, first: int, last: int) -
 def _days(
     online: Online, found: Found, api: str, first: int, last: int, **parameters: Any
 ) -> Record:
-    from heatward.weather.online.client import get
+    from heatward.weather.online.client import get, unusable
 
     answer = get(
         online, api, latitude=found.place.lat, longitude=found.place.lon, **REQUEST, **parameters
@@ -132,9 +132,7 @@ def _days(
         parts = split_table(response_table(answer), api, found.name, options)[0]
         return build_record(found.name, parts, options)[0].between(first, last)
     except (HeatwardError, KeyError, TypeError, AttributeError) as error:
-        raise UnavailableError(
-            f"Open-Meteo's {api} service sent an answer that cannot be used ({error})."
-        ) from None
+        raise unusable(api, error) from None
 
 
 def close_gap(archive: Record, recent: Record | None) -> Record:

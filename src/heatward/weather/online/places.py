@@ -9,10 +9,9 @@ from heatward.errors import HeatwardError, UnavailableError
 from heatward.weather.online.cache import Entry
 from heatward.weather.online.settings import Online
 from heatward.weather.options import parse_point
-from heatward.weather.record import Place
+from heatward.weather.record import OPEN_METEO, Place
 
 log = logging.getLogger(__name__)
-PROVIDER = "open-meteo"
 MOST_OTHERS = 8
 
 
@@ -70,7 +69,7 @@ def _at(point: tuple[float, float], online: Online) -> Found:
     )
     return Found(
         f"{abs(lat):g}{'NS'[lat < 0]} {abs(lon):g}{'EW'[lon < 0]}",
-        Place(lat, lon, answer["timezone"], provider=PROVIDER),
+        Place(lat, lon, answer["timezone"], provider=OPEN_METEO),
     )
 
 
@@ -111,7 +110,7 @@ def _named(query: str, online: Online) -> list[Found]:
                 result["longitude"],
                 result["timezone"],
                 result.get("country_code"),
-                provider=PROVIDER,
+                provider=OPEN_METEO,
             ),
         )
         for result in (_likeliest_first(exact, others, name) if exact else fitting)[
