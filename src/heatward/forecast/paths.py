@@ -33,11 +33,9 @@ def _noise(seed: int, paths: int) -> Floats:
 
 
 class Paths:
-    def __init__(
-        self, history: History, correlation: Floats, seed: int, count: int = PATHS
-    ) -> None:
+    def __init__(self, history: History, correlation: Floats, seed: int) -> None:
         self.history, self.thresholds = history, history.site.thresholds
-        self.count = EHF_PATHS if self.thresholds.index == "ehf" else count
+        self.count = EHF_PATHS if self.thresholds.index == "ehf" else PATHS
         self._correlation, self._seed = correlation, seed
 
     @cached_property

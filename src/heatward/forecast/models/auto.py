@@ -25,7 +25,6 @@ from heatward.weather.record import Record
 
 DECISION_DAYS = 3653
 MAX_UNSEEN_DAYS = 10
-HINDCAST_PATHS = 256
 # No path gets this many standard deviations above the usual.
 OUT_OF_REACH = 4.5
 
@@ -224,6 +223,6 @@ def _decide(history: History, features: Features, fit: Fit, seed: int) -> Decisi
     if len(origins := rows[warm]):
         centre, scale = regression.predict(features, origins, np.float32)
         hindcast = Outlook(variable, fit.climate, days[origins], centre, scale, regression.errors)
-        paths = Paths(history, regression.errors.correlation, seed, HINDCAST_PATHS)
+        paths = Paths(history, regression.errors.correlation, seed)
         chances[warm] = paths.chances(hindcast, 0 * origins)
     return fit_decision(chances, history.outcomes[days[rows] - record.first])
