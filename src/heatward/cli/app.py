@@ -1,5 +1,7 @@
 """The `heatward` command: its subcommands, notices and exit codes."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -56,6 +58,9 @@ def heatward(
 
 
 def main() -> None:
+    # Imports make many objects and little garbage; searching them took a tenth of a warning's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # The matrices are small: more BLAS threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # On a busy machine, PyTorch's threads would spin for each other and run ten times slower.

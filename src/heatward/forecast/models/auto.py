@@ -113,7 +113,7 @@ class Auto(Model):
         fused = guidance.reaches(as_of).any(axis=1) if guidance else np.zeros(len(as_of), bool)
         errors = self.state[history.name].fit.regressions[history.site.thresholds.variable].errors
         parts = []
-        for kind in np.unique(fused):
+        for kind in {bool(fused.min()), bool(fused.max())}:
             correlation = (fused_errors(errors) if kind else errors).correlation
             paths, chosen = (
                 Paths(history, correlation, self.settings.seed),
