@@ -32,7 +32,7 @@ forecaster.warn(weather, last)
 print(time.process_time() - started)
 """
 # Days after each site's test years begin.
-ORIGINS = range(15, 700, 61)
+ORIGINS = range(15, 700, 91)
 LAST = dt.date(2020, 1, 1)
 
 

@@ -46,7 +46,9 @@ def trailing_mean(values: Floats, days: int, at_least: int = 1) -> Floats:
 
 
 def zero_filled(values: Floats) -> Floats:
-    return np.where(np.isnan(values), 0, values)
+    filled = values.copy("K")
+    filled[np.isnan(values)] = 0
+    return filled
 
 
 def keep_memory_for_reuse() -> None:
@@ -55,3 +57,12 @@ def keep_memory_for_reuse() -> None:
     Training makes many arrays of a few hundred kB, and their page faults doubled its time.
     """
     np.empty(30 * 2**20, np.uint8)
+
+
+def constant(value: float, length: int) -> Floats:
+    """A read-only series that takes no memory. Most sites lack most variables."""
+    return np.broadcast_to(np.float64(value), length)
+
+
+def is_absent(values: Floats) -> bool:
+    return bool(values.strides == (0,) and len(values) and np.isnan(values[0]))

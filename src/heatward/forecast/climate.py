@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heatward.arrays import Floats, Ints, zero_filled
+from heatward.arrays import Floats, Ints, is_absent, zero_filled
 from heatward.forecast.seasons import days_from_seen, low_pass, nearby_sum, seasonal_mean
 from heatward.weather.days import DAYS_PER_YEAR, SLOTS, season_slot
 from heatward.weather.record import Record
@@ -87,7 +87,11 @@ def fit_climate(record: Record, main: str) -> tuple[Climate, Floats]:
 
     Those held-out anomalies are as large as the ones that a forecast will meet.
     """
-    others = [v for v in VARIABLES if v != main and np.isfinite(record[v]).sum() >= 20]
+    others = [
+        v
+        for v in VARIABLES
+        if v != main and not is_absent(record[v]) and np.isfinite(record[v]).sum() >= 20
+    ]
     variables = [main, *others]
     age = (record.last - record.days) / DAYS_PER_YEAR
     year, slots = age.astype(np.intp), season_slot(record.days)

@@ -27,13 +27,6 @@ class Features:
     warmth: Floats
     anomalies: Floats
 
-    def last(self, days: int) -> "Features":
-        """Copies, so that the earlier days can be freed."""
-        if len(self.score) <= days:
-            return self
-        by_day = {name: rows[-days:].copy("K") for name, rows in vars(self).items()}
-        return Features(**by_day | {"penalty": self.penalty})
-
 
 @cache
 def fading(half_life: int) -> Floats:
@@ -44,6 +37,8 @@ def fading(half_life: int) -> Floats:
 def _faded_mean(values: Floats, half_life: int) -> Floats:
     """Over the known days; it tends to 0 when few are known."""
     known = np.isfinite(values)
+    if not known.any():
+        return np.zeros_like(values)
     total = np.convolve(zero_filled(values), fading(half_life))[: len(values)]
     if known.all() and len(values) > 4 * half_life:
         weight = np.r_[fading(half_life).cumsum(), np.ones(len(values) - 4 * half_life, np.float32)]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from heatward.arrays import Floats, shifted, trailing_mean
+from heatward.arrays import Floats, constant, is_absent, shifted, trailing_mean
 from heatward.risk.heat_index import dewpoint_c, heat_index_c, relative_humidity
 from heatward.weather.days import DAYS_PER_YEAR
 from heatward.weather.record import Record
@@ -18,45 +18,53 @@ def with_indices(record: Record, humidity_fit: Floats | None) -> Record:
     Days without humidity get it from `humidity_fit`. With no fit the site has no humidity at all,
     and heat index and stress stay NaN.
     """
-    tmax = record["tmax"]
-    midrange = (tmax + record["tmin"]) / 2
+    tmax, absent = record["tmax"], constant(np.nan, len(record))
     measured = measured_dewpoint(record)
-    estimated = np.isnan(measured) & np.isfinite(tmax) & (humidity_fit is not None)
-    dewpoint = np.full(len(record), np.nan) if humidity_fit is None else measured.copy()
-    if humidity_fit is not None and estimated.any():
-        with_tmin, without = (
-            (_humidity_inputs(record, use) @ fit)
-            for use, fit in zip((True, False), humidity_fit, strict=True)
-        )
-        dewpoint[estimated] = np.where(np.isnan(with_tmin), without, with_tmin)[estimated]
-    heat_index = heat_index_c(tmax, relative_humidity(tmax, dewpoint))
     derived = {
         "tmean": _tmean(record),
         "dewpoint": measured,
-        "midrange": midrange,
-        "heat_index": heat_index,
-        "stress": np.maximum(tmax, heat_index),
-        "humidity_estimated": estimated.astype(float),
+        "midrange": _midrange(record),
+        "heat_index": absent,
+        "stress": absent,
+        "humidity_estimated": constant(0, len(record)),
     }
+    if humidity_fit is not None:
+        dewpoint, estimated = measured, np.isnan(measured) & np.isfinite(tmax)
+        if estimated.any():
+            with_tmin, without = (
+                (_humidity_inputs(record, use) @ fit)
+                for use, fit in zip((True, False), humidity_fit, strict=True)
+            )
+            dewpoint = np.where(estimated, _filled(with_tmin, without), measured)
+            derived["humidity_estimated"] = estimated.astype(float)
+        heat_index = heat_index_c(tmax, relative_humidity(tmax, dewpoint))
+        derived |= {"heat_index": heat_index, "stress": np.maximum(tmax, heat_index)}
     return replace(record, values=record.values | derived)
 
 
+def _filled(values: Floats, others: Floats) -> Floats:
+    return others if is_absent(values) else np.where(np.isnan(values), others, values)
+
+
+def _midrange(record: Record) -> Floats:
+    return record["tmin"] if is_absent(record["tmin"]) else (record["tmax"] + record["tmin"]) / 2
+
+
 def _tmean(record: Record) -> Floats:
-    return np.where(
-        np.isnan(record["tmean"]), (record["tmax"] + record["tmin"]) / 2, record["tmean"]
-    )
+    return _filled(record["tmean"], _midrange(record))
 
 
 def measured_dewpoint(record: Record) -> Floats:
     """From the dew point, else from mean humidity at the mean temperature: never at tmax."""
-    from_rh = dewpoint_c(_tmean(record), record["rh"])
-    return np.where(np.isnan(record["dewpoint"]), from_rh, record["dewpoint"])
+    if is_absent(record["rh"]):
+        return record["dewpoint"]
+    return _filled(record["dewpoint"], dewpoint_c(_tmean(record), record["rh"]))
 
 
 def fit_humidity(record: Record) -> Floats | None:
     """Regress the dew point on temperature and season, with tmin and without it."""
     dewpoint = measured_dewpoint(record)
-    if not np.isfinite(dewpoint + record["tmax"]).any():
+    if is_absent(dewpoint) or not np.isfinite(dewpoint + record["tmax"]).any():
         return None
     # With few days to go on, assume moist air (dew point near tmin), which errs towards warning.
     priors = np.zeros((2, 10))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from heatward.arrays import Bools, Floats, Ints, shifted, trailing
+from heatward.arrays import Bools, Floats, Ints, is_absent, shifted, trailing
 from heatward.errors import HeatwardError
 from heatward.weather.record import TEMPERATURES, Record
 from heatward.weather.units import TENTHS, Conversion
@@ -121,18 +121,25 @@ def clean(values: dict[str, Floats]) -> Counter[str]:
     """Correct the arrays in place, and count what was done."""
     done: Counter[str] = Counter()
 
-    def blank(name: str, wrong: Bools) -> None:
-        done[f"impossible {name} values blanked"] += int((wrong & ~np.isnan(values[name])).sum())
-        values[name][wrong] = np.nan
+    present = [name for name in POSSIBLE if not is_absent(values[name])]
+
+    def blank(name: str, wrong: Bools, why: str | None = None) -> None:
+        if name in present and wrong.any():
+            done[why or f"impossible {name} values blanked"] += int(
+                (wrong & ~np.isnan(values[name])).sum()
+            )
+            values[name][wrong] = np.nan
 
     rh = values["rh"]
-    if (rh > 0).any() and (rh > 1.05).sum() <= 0.001 * (rh > 0).sum():
+    if "rh" in present and (rh > 0).any() and (rh > 1.05).sum() <= 0.001 * (rh > 0).sum():
         rh *= 100
         done["rh values read as fractions and turned into per cent"] = int((rh > 0).sum())
-    for name, (lowest, highest) in POSSIBLE.items():
+    for name in present:
+        lowest, highest = POSSIBLE[name]
         blank(name, (values[name] < lowest) | (values[name] > highest))
-    done["rh values just over 100 % set to 100"] = int((rh > 100).sum())
-    rh[rh > 100] = 100
+    if "rh" in present:
+        done["rh values just over 100 % set to 100"] = int((rh > 100).sum())
+        rh[rh > 100] = 100
 
     tmax, tmin, tmean = values["tmax"], values["tmin"], values["tmean"]
     # Either of a crossed pair may be wrong, but a hot tmax is kept: dropping it could hide heat.
@@ -145,11 +152,11 @@ def clean(values: dict[str, Floats]) -> Counter[str]:
     blank("tmax", _collapsed(tmax))
     stuck = _stuck(tmax, tmin)
     done["days of a stuck thermometer blanked"] = int(stuck.sum())
-    tmax[stuck] = tmin[stuck] = tmean[stuck] = np.nan
-    for name in ("dewpoint", "rh"):
+    for name in {"tmax", "tmin", "tmean"}.intersection(present):
+        values[name][stuck] = np.nan
+    for name in {"dewpoint", "rh"}.intersection(present):
         run = _days_unchanged(values[name])
         # Fog can hold a hygrometer at 100 % for weeks, and a first run may be made up.
         stuck = (run >= 2 * STUCK_DAYS) & (run <= np.arange(len(run))) & (values[name] < 99)
-        done["days of a stuck hygrometer blanked"] += int(stuck.sum())
-        values[name][stuck] = np.nan
+        blank(name, stuck, "days of a stuck hygrometer blanked")
     return +done

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from heatward.arrays import Floats, Ints
+from heatward.arrays import Floats, Ints, constant
 from heatward.errors import HeatwardError
 from heatward.tables.numbers import to_number
 from heatward.tables.times import DAY
@@ -93,7 +93,15 @@ def build_record(site: str, parts: list[Part], options: ReadOptions) -> tuple[Re
     )
     if first > last_complete:
         raise HeatwardError(f"has no day up to {to_date(last_complete)}. Check its dates.")
-    record = Record.empty(site, first, min(last, last_complete), place)
+    length, given = (
+        min(last, last_complete) - first + 1,
+        {name for own in layers for name in own[1]},
+    )
+    columns = {
+        name: np.full(length, np.nan) if name in given else constant(np.nan, length)
+        for name in STORED
+    }
+    record = Record(site, first, columns, place)
     for days, values, lines, yields in layers:
         ended = days <= last_complete
         dropped["rows for days that have not ended left out"] += int((~ended).sum())

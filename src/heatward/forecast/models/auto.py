@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heatward.arrays import Ints, keep_memory_for_reuse, trailing
+from heatward.arrays import Floats, Ints, keep_memory_for_reuse, trailing
 from heatward.forecast.climate import Climate, fit_climate
 from heatward.forecast.daily import daily_bands, daily_chances
 from heatward.forecast.decision import Decision, fit_decision
@@ -50,16 +50,19 @@ class Auto(Model):
 
     def __init__(self, settings: Settings, variant: Sequence[str] = ()) -> None:
         super().__init__(settings, variant)
-        self._undecided: dict[str, tuple[History, Features]] = {}
+        self._undecided: dict[str, tuple[History, Floats]] = {}
 
     def fit(self, histories: Sequence[History]) -> None:
         """Cut-offs cost as much as all the rest, so they wait until a level is asked for."""
         keep_memory_for_reuse()
         self.state, self._undecided = {}, {}
         for history in track(histories, "Training"):
-            fit, features = self._learn(history, history.record)
+            fit, anomalies = self._learn(history, history.record)
             self.state[history.name] = SiteState(fit, None)
-            self._undecided[history.name] = history, features.last(DECISION_DAYS + MEMORY_DAYS)
+            self._undecided[history.name] = (
+                history,
+                anomalies[:, -DECISION_DAYS - MEMORY_DAYS :].copy(),
+            )
 
     def decision(self, site: str) -> Decision:
         if waiting := self._undecided.get(site):
@@ -75,17 +78,16 @@ class Auto(Model):
     def regress(self, features: Features) -> Regression:
         return fit_regression(features)
 
-    def _learn(self, history: History, record: Record) -> tuple[Fit, Features]:
+    def _learn(self, history: History, record: Record) -> tuple[Fit, Floats]:
         main = history.site.thresholds.variable
         climate, anomalies = fit_climate(record, main)
         wanted = {main, *DAILY_VARIABLES} if self.settings.daily else {main}
-        features = {
-            name: build_features(climate, name, record.days, anomalies)
+        regressions = {
+            name: self.regress(build_features(climate, name, record.days, anomalies))
             for name in climate.variables
             if name in wanted
         }
-        regressions = {name: self.regress(inputs) for name, inputs in features.items()}
-        return Fit(climate, regressions, int(np.isfinite(record[main]).sum())), features[main]
+        return Fit(climate, regressions, int(np.isfinite(record[main]).sum())), anomalies
 
     def fits(self, history: History, as_of: Ints) -> Iterator[tuple[Fit, Ints]]:
         """Each fit with the rows it serves. Refit days do not depend on the rows asked for."""
@@ -205,13 +207,11 @@ class Auto(Model):
         return outlook
 
 
-def _decide(history: History, features: Features, fit: Fit, seed: int) -> Decision:
-    """From forecasts of the last ten years. `features` are those of the record's last days."""
+def _decide(history: History, anomalies: Floats, fit: Fit, seed: int) -> Decision:
+    """From forecasts of the last ten years. `anomalies` are those of the record's last days."""
     thresholds, record = history.site.thresholds, history.record
-    variable, days = (
-        thresholds.variable,
-        np.arange(record.last + 1 - len(features.score), record.last + 1),
-    )
+    variable, days = thresholds.variable, record.days[-anomalies.shape[1] :]
+    features = build_features(fit.climate, variable, days, anomalies)
     rows = np.flatnonzero(np.isfinite(features.score))
     rows = rows[rows >= len(days) - DECISION_DAYS]
     near = (
