@@ -1,6 +1,8 @@
+import gc
 import gzip
 import json
 import pickle
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -157,3 +159,16 @@ def test_a_database_of_schema_1_carries_on(serve, webhook, tmp_path):
     past = running.get("/api/v1/history", site="home", to="2019-07-17")
     assert [(row["level"], row["outcome"]) for row in past[::3]] == [(0, 3), (None, None)]
     assert chain_of(running)[0].findtext("info/severity") == "Extreme"
+
+
+def test_saving_keeps_no_record_alive():
+    """A reference cycle would make a grid's memory grow with its cells."""
+    array = np.zeros(3)
+    alive = weakref.ref(array)
+    gc.disable()
+    try:
+        storage.pack("model", 1, {"days": array[1:]})
+        del array
+        assert alive() is None
+    finally:
+        gc.enable()

@@ -55,24 +55,25 @@ def save(path: PathLike, kind: str, version: int, content: Any) -> None:
 def pack(kind: str, version: int, content: Any) -> bytes:
     """Dataclasses, mappings, sequences, arrays and plain values as one safetensors file."""
     arrays: dict[str, np.ndarray] = {}
-
-    def outline(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            name = str(len(arrays))
-            arrays[name] = np.asarray(value, order="C")
-            return {_ARRAY: name}
-        if dataclasses.is_dataclass(value):
-            return {f.name: outline(getattr(value, f.name)) for f in dataclasses.fields(value)}
-        if isinstance(value, Mapping):
-            return {key: outline(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [outline(item) for item in value]
-        return value.item() if isinstance(value, np.generic) else value
-
-    text = json.dumps(outline(content))
+    text = json.dumps(_outline(content, arrays))
     header = {"kind": kind, "version": str(version), "content": text}
     header["checksum"] = _checksum(text, arrays)
     return safetensors.numpy.save(arrays, header)
+
+
+def _outline(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """The value as JSON can hold it, with its arrays moved to `arrays`."""
+    if isinstance(value, np.ndarray):
+        name = str(len(arrays))
+        arrays[name] = np.asarray(value, order="C")
+        return {_ARRAY: name}
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {key: _outline(item, arrays) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_outline(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def load(source: PathLike | bytes, kind: str, version: int) -> Any:
