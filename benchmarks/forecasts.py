@@ -5,9 +5,9 @@ python benchmarks/forecasts.py
 
 import logging
 
+import measuring
 import polars as pl
 from sites import DATA, station_file
-from speed import cpu_seconds
 
 import heatward
 from heatward.verify.evidence import leads_table
@@ -68,6 +68,7 @@ for name, change in broken.items():
 
 command = ["backtest", *CITIES, "--from", "2014-07-09"]
 without, with_forecasts = (
-    min(cpu_seconds(*command, *extra) for _ in range(3)) for extra in ([], ["--forecasts", NWS])
+    min(measuring.heatward(*command, *extra, one_thread=True).cpu_seconds for _ in range(3))
+    for extra in ([], ["--forecasts", NWS])
 )
 print(f"CPU time with forecasts: {with_forecasts / without:.2f} times that without")

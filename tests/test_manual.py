@@ -24,7 +24,8 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Other tests run these, which install, never end, or need a server or a file that we do not have.
 ELSEWHERE = re.compile(
-    r"^(make|pip|source|curl|mosquitto_pub) |^heatward (serve|fetch|experiment|service (check|test))|--place"
+    r"^(make|pip|source|curl|mosquitto_pub) |--place"
+    r"|^heatward (serve|fetch|experiment|service (check|test))"
 )
 
 

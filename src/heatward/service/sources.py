@@ -12,7 +12,7 @@ from heatward.weather.runs import Runs
 from heatward.weather.sources import files_in, load_place, load_weather, place_forecasts
 
 log = logging.getLogger(__name__)
-Signature = list[tuple[Path, int, int]]
+Signature = int
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def signature(source: SiteSettings) -> Signature:
             found += [(file, stat.st_mtime_ns, stat.st_size) for file, stat in stats]
         except (HeatwardError, OSError):
             found.append((path, 0, 0))
-    return found
+    return hash(tuple(found))
 
 
 def file_label(source: SiteSettings) -> str:
