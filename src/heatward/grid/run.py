@@ -10,14 +10,16 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 import numpy as np
+import xarray as xr
 
 from heatward.arrays import Floats
-from heatward.errors import HeatwardError, needs_extra
+from heatward.errors import HeatwardError
 from heatward.forecast.forecaster import Forecaster
 from heatward.forecast.models import find_model
 from heatward.forecast.site import MEMORY_DAYS, REFERENCE_YEARS
 from heatward.grid import model_file
 from heatward.grid.chunk import STATUSES, Chunk, Job, blank_values, solar_zone, warn_chunk
+from heatward.grid.dataset import to_dataset
 from heatward.grid.layout import Layout, find_files, read_layout, same_grid
 from heatward.grid.staging import Staged, plan_staging, stage
 from heatward.progress import track
@@ -27,11 +29,6 @@ from heatward.weather.days import DateLike, to_date, to_day, yesterday
 from heatward.weather.options import ReadOptions
 from heatward.weather.units import chosen_unit
 from heatward.workers import spread
-
-with needs_extra("netcdf"):
-    import xarray as xr
-
-    from heatward.grid.dataset import to_dataset
 
 log = logging.getLogger(__name__)
 CELLS_PER_CHUNK, MAX_CELLS_PER_CHUNK = 100, 2000

@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from heatward.errors import HeatwardError
 from heatward.service.settings import SiteSettings
