@@ -8,7 +8,7 @@ from heatward.errors import HeatwardError
 if TYPE_CHECKING:
     from heatward.forecast.forecaster import Forecaster
     from heatward.grid.run import warn_grid
-    from heatward.health.calibration import calibrate
+    from heatward.health.fitting import calibrate
     from heatward.verify.backtest import backtest
     from heatward.weather.sources import fetch, read
     from heatward.workers import cluster
@@ -28,7 +28,7 @@ __all__ = [
 _HOMES = {
     "Forecaster": "heatward.forecast.forecaster",
     "backtest": "heatward.verify.backtest",
-    "calibrate": "heatward.health.calibration",
+    "calibrate": "heatward.health.fitting",
     "cluster": "heatward.workers",
     "warn_grid": "heatward.grid.run",
     "fetch": "heatward.weather.sources",

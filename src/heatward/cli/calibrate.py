@@ -60,7 +60,7 @@ def calibrate(
 ) -> None:
     """Set thresholds from health counts. Exits with 3 if a region gets none."""
     from heatward.cli.terminal import console, plain, print_data, ruled_table
-    from heatward.health import calibration
+    from heatward.health import fitting
     from heatward.health.comparison import compare_schemes
     from heatward.health.wording import explain_design, summary_table
     from heatward.risk.scheme_files import find_scheme
@@ -69,13 +69,13 @@ def calibrate(
 
     text, others = Texts(lang), [find_scheme(name) for name in o.listed(compare)]
     o.check_outputs([output, curve], [file, weather, Path(holidays) if holidays else None])
-    calibration.choose_index(exposure, index, weather is not None, needed=output is not None)
+    fitting.choose_index(exposure, index, weather is not None, needed=output is not None)
     if report:
         with needs_extra("plots"):
             from heatward.health.report import write_report
     elif others:
         raise HeatwardError("--compare needs --report.")
-    result = calibration.calibrate(
+    result = fitting.calibrate(
         file,
         o.listed(",".join(outcome)),
         exposure,
