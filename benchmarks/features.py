@@ -185,7 +185,7 @@ def over_http(folder, size, recent, runs):
     readings = [
         {"site": "home", "node": "roof", "time": now - 60 * n, "temp": 21.5} for n in range(count)
     ]
-    sites = "{sites} sites".format(**size)
+    sites = "sites: {sites}".format(**size)
     requests = {
         ("all warnings", sites): lambda: service.http.get("/api/v1/warnings"),
         ("dashboard", sites): lambda: service.http.get("/"),

@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import xarray as xr
@@ -41,6 +42,9 @@ with tempfile.TemporaryDirectory() as folder:
         run(name, 10_000, workers, "--save", "model")
         for workers, name in enumerate(("one", "two"), 1)
     )
+    with ThreadPoolExecutor() as pool:
+        together = max(pool.map(lambda name: run(name, 1000, 1), ("left", "right")))
+    print(f"this machine runs two separate commands {2 * small / together:.2f}× as fast as one")
     run("update", 10_000, 2, "--load", "model")
     xr.testing.assert_identical(
         *(xr.load_dataset(f"{folder}/{name}.nc") for name in ("one", "two"))

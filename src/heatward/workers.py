@@ -26,6 +26,15 @@ _WORKER_ENVIRONMENT = {
     **dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], 2**25),
     "PYTHONHASHSEED": 1,
 }
+_LOCAL_SETTINGS = {
+    "distributed.nanny.pre-spawn-environ": _WORKER_ENVIRONMENT,
+    # Dask's watch on itself keeps interrupting the work, and nobody reads it here.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.worker.memory.monitor-interval": "5s",
+}
 
 
 @dataclass
@@ -53,9 +62,7 @@ class _Pool:
                     "that it has workers."
                 ) from None
             return client
-        self.stack.enter_context(
-            dask.config.set({"distributed.nanny.pre-spawn-environ": _WORKER_ENVIRONMENT})
-        )
+        self.stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
         local = Client(
             n_workers=self.workers or _cores(),
             threads_per_worker=1,
