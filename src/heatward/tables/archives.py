@@ -16,7 +16,7 @@ from heatward.errors import HeatwardError
 
 MAX_BYTES = 2**31
 MAX_UPLOAD_BYTES = 2**26
-MOST_UNPACKED = 100  # times its own size; weather tables reach about 30
+MOST_UNPACKED = 100  # times its own size
 MAX_MEMBERS = 20_000
 MAX_DEPTH = 3
 _DAMAGE = (
