@@ -22,7 +22,7 @@ TASKS_AHEAD_PER_THREAD = 3
 CONNECT_SECONDS, WORKER_SECONDS = 10, 120
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], 1),
-    # Dask's default gives every temporary array back to the system, which halves our speed.
+    # Dask's default gives every temporary array back to the system, and page faults are slow.
     **dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], 2**25),
     "PYTHONHASHSEED": 1,
 }
@@ -58,8 +58,7 @@ class _Pool:
             except (OSError, ValueError) as error:
                 raise UnavailableError(
                     f"--scheduler {self.scheduler} cannot be used ({error}). Check the address, "
-                    "and "
-                    "that it has workers."
+                    "and that it has workers."
                 ) from None
             return client
         self.stack.enter_context(dask.config.set(_LOCAL_SETTINGS))

@@ -4,6 +4,7 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,11 @@ class Layout:
     @property
     def cells(self) -> int:
         return len(self.lat) * len(self.lon)
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        """Of all files, in order."""
+        return np.unique(np.concatenate([stored.times for stored in self.stored]))
 
     def blocks(self, stored: Stored, first: np.datetime64, last: np.datetime64) -> Iterator[Block]:
         """Whole stored chunks, so that none is unpacked twice, and as long in time as they fit."""

@@ -159,9 +159,7 @@ def _as_of(
 
 def _span(layout: Layout, as_of: int, *, trains: bool) -> tuple[np.datetime64, np.datetime64]:
     """The times to read. A local day lies within the UTC days on either side of it."""
-    times = np.unique(np.concatenate([stored.times for stored in layout.stored]))
-    end = np.datetime64(as_of + 2, "D")
-    times = times[times < end]
+    times = layout.times[layout.times < np.datetime64(as_of + 2, "D")]
     days = 366 * (REFERENCE_YEARS + 1) if trains else RECENT_DAYS
     if len(times) < 2 or times[-1] - times[-2] > np.timedelta64(RECENT_DAYS, "D"):
         raise HeatwardError(f"The grid has too few days up to {to_date(as_of)}. Check --as-of.")

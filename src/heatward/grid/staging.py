@@ -48,8 +48,7 @@ def plan_staging(
             staged.append(
                 Staged(block, ours[stored.name], folder / f"block{len(staged)}.npy", times)
             )
-    every = np.unique(np.concatenate([stored.times for stored in layout.stored]))
-    return staged, every[(every >= first) & (every <= last)]
+    return staged, layout.times[(layout.times >= first) & (layout.times <= last)]
 
 
 def stage(staged: Staged) -> None:

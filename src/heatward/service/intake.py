@@ -9,7 +9,7 @@ from heatward.errors import HeatwardError
 from heatward.service.board import Board, Watched
 from heatward.service.store import posted
 from heatward.service.store.database import Database
-from heatward.service.store.readings import Reading, save_readings
+from heatward.service.store.readings import Reading, earliest_by, save_readings
 from heatward.tables.archives import Member
 from heatward.weather.forecast_files import load_forecasts
 from heatward.weather.options import ReadOptions
@@ -49,18 +49,14 @@ class Intake:
             if not EARLIEST_READING <= reading.time.timestamp() <= latest:
                 raise HeatwardError(
                     f"reading {number}: {reading.time.isoformat()} is in the future or before "
-                    "2001. "
-                    "Set the sensor's clock."
+                    "2001. Set the sensor's clock."
                 )
 
     def readings(self, readings: Sequence[Reading]) -> Receipt:
         self.check(readings)
         with self.database.writing() as connection:
             save_readings(connection, readings)
-        earliest = {
-            r.site: r.time.timestamp() for r in sorted(readings, key=lambda r: r.time)[::-1]
-        }
-        for name, moment in earliest.items():
+        for name, moment in earliest_by(readings, lambda reading: reading.site).items():
             site = self.board.sites[name]
             # Today's readings cannot change a warning that is as of yesterday.
             as_of = site.issue.as_of if site.issue else site.schedule.yesterday(self.clock())

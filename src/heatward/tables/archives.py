@@ -95,8 +95,7 @@ class _Budget:
         if self.bytes < 0 or self.members < 0:
             raise HeatwardError(
                 f"holds over {self.limit >> 20:,} MiB or {MAX_MEMBERS:,} files. Split it by site, "
-                "or "
-                "unpack it first."
+                "or unpack it first."
             )
 
     def read(self, file: IO[bytes] | gzip.GzipFile) -> bytes:

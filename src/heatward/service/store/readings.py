@@ -2,9 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Self, TypeVar
 
 import numpy as np
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
@@ -16,6 +16,7 @@ from heatward.weather.quality import POSSIBLE
 from heatward.weather.readings import local_seconds, to_days
 from heatward.weather.record import Place
 
+Key = TypeVar("Key")
 QUANTITIES = ("temp", "rh", "dewpoint")
 Value = Annotated[float | None, Field(allow_inf_nan=False, strict=True)]
 
@@ -45,6 +46,14 @@ class NodeDay:
     summaries: dict[str, Summary]
 
 
+def earliest_by(readings: Sequence[Reading], key: Callable[[Reading], Key]) -> dict[Key, int]:
+    earliest: dict[Key, int] = {}
+    for reading in readings:
+        own, time = key(reading), int(reading.time.timestamp())
+        earliest[own] = min(time, earliest.get(own, time))
+    return earliest
+
+
 def save_readings(connection: Connection, readings: Sequence[Reading]) -> None:
     """Of two values for one moment the higher stands, so their order does not matter."""
     rows = [(r.site, r.node, int(r.time.timestamp()), r.temp, r.rh, r.dewpoint) for r in readings]
@@ -55,7 +64,7 @@ def save_readings(connection: Connection, readings: Sequence[Reading]) -> None:
         ),
         rows,
     )
-    earliest = {row[:2]: row[2] for row in sorted(rows, key=lambda row: -row[2])}
+    earliest = earliest_by(readings, lambda reading: (reading.site, reading.node))
     connection.executemany(
         "INSERT INTO nodes VALUES (?, ?, NULL, ?, 1) ON CONFLICT DO UPDATE SET "
         "stale_from = min(stale_from, excluded.stale_from), arrivals = arrivals + 1",
