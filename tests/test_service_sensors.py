@@ -156,3 +156,12 @@ def test_a_real_network_is_left_alone_until_a_node_fails(shared):
         values = block["temperature"] + 2 * (block["label"].to_numpy() == 4) * (number >= 45)
         found.append(list(monitor.update(values, block["label"])))
     assert found == [[]] * 45 + [[4]] * 5
+
+
+def test_a_node_that_read_low_does_not_count_when_the_others_fall_silent(serve):
+    running = serve(site=[HOME])
+    sound = [own for node in "ab" for own in readings(node)[24 * 6 :]]
+    running.post("readings", sound + readings("c", fault=lambda day, temp: temp - 9 * (day < 10)))
+    running.settle()
+    assert running.levels("home") == [None] * 3
+    assert running.get("/api/v1/sites")[0]["last_observed"] == "2023-07-14"

@@ -48,9 +48,18 @@ def combine_nodes(
             for node in block if len(block) > 1 else ():
                 _mark(flags, node, quantity, faults.get(node), day)
             spoiled |= {(node, name) for node in faults for name in SPOILS[quantity]}
+        # With its neighbours silent a node cannot be judged, but one that read low may hide heat.
+        hiding = {
+            (flag.node, name)
+            for flag in flags.values()
+            if flag.kind != "high"
+            for name in SPOILS[flag.quantity]
+        }
         for name, column in columns.items():
             known = {
-                n: own.values[name] for n, own in today.items() if not math.isnan(own.values[name])
+                node: own.values[name]
+                for node, own in today.items()
+                if not math.isnan(own.values[name]) and (node, name) not in hiding
             }
             sound = [value for node, value in known.items() if (node, name) not in spoiled]
             if known:
